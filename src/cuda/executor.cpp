@@ -1,24 +1,10 @@
 #include "cuda/executor.hpp"
 
-#include <cstdint>
-#include <limits>
-
+#include "cuda/pool.hpp"
 #include "cuda/status.hpp"
 
 namespace gossamer::cuda {
 namespace {
-
-/// Lets this thread make calls that a graph capture elsewhere in the process would forbid.
-class CaptureExemption {
- public:
-  CaptureExemption() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  CaptureExemption(const CaptureExemption&) = delete;
-  CaptureExemption& operator=(const CaptureExemption&) = delete;
-  ~CaptureExemption() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
 
 Card describe(int device) {
   const auto attribute = [device](cudaDeviceAttr which) {
@@ -33,41 +19,6 @@ Card describe(int device) {
 }
 
 }  // namespace
-
-/// A stream-ordered pool that keeps freed memory, so that repeated calls never reach the driver's allocator.
-/// Under graph capture CUDA turns the same calls into allocation nodes that the graph owns.
-class Executor::Pool {
- public:
-  explicit Pool(int device) {
-    const DeviceScope scope(device);
-    const CaptureExemption exemption;
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device};
-    check(cudaMemPoolCreate(&handle_, &properties), "creating a GPU memory pool");
-    std::uint64_t keep_all = std::numeric_limits<std::uint64_t>::max();
-    cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &keep_all);
-  }
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
-  ~Pool() {
-    const CaptureExemption exemption;
-    cudaMemPoolDestroy(handle_);
-  }
-
-  cudaMemPool_t handle() const { return handle_; }
-
-  std::size_t idle_bytes() const {
-    std::uint64_t reserved = 0;
-    std::uint64_t used = 0;
-    cudaMemPoolGetAttribute(handle_, cudaMemPoolAttrReservedMemCurrent, &reserved);
-    cudaMemPoolGetAttribute(handle_, cudaMemPoolAttrUsedMemCurrent, &used);
-    return reserved > used ? reserved - used : 0;
-  }
-
- private:
-  cudaMemPool_t handle_ = nullptr;
-};
 
 Executor::Executor(int device, CudaStream stream, bool reproducible)
     : detail::Executor(Backend::cuda, reproducible),

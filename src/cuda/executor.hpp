@@ -27,6 +27,8 @@ class DeviceScope {
   int previous_;
 };
 
+class Pool;
+
 class Executor final : public detail::Executor {
  public:
   Executor(int device, CudaStream stream, bool reproducible);
@@ -45,8 +47,6 @@ class Executor final : public detail::Executor {
   void synchronize() const override;
 
  private:
-  class Pool;
-
   void* acquire(std::size_t bytes) const override;
   void release(void* data, std::size_t bytes) const noexcept override;
 

@@ -36,6 +36,20 @@ TEST(Handles, NullGetsUpstreamsStatus) {
   EXPECT_EQ(hipsparseGetMatType(nullptr), HIPSPARSE_MATRIX_TYPE_GENERAL);
 }
 
+TEST(Handles, MayBeDestroyedWhileTheirWorkIsQueued) {
+  const DeviceCsr<double> a({2, 2, {0, 2, 3}, {0, 1, 1}, {1, 2, 3}}, 0);
+  const DeviceArray<double> x({1, 10}), y({0, 0});
+  const double one = 1;
+  constexpr int kCalls = 200;
+  for (int call = 0; call < kCalls; ++call) {
+    // The transposition frees its scratch in stream order.
+    ok(hipsparseDcsrmv(make_handle().get(), HIPSPARSE_OPERATION_TRANSPOSE, 2, 2, 3, &one, a.descriptor.get(),
+                       a.values.data(), a.offsets.data(), a.columns.data(), x.data(), &one, y.data()));
+    if (call % 2 == 0) ok(hipStreamSynchronize(nullptr));
+  }
+  EXPECT_EQ(y.numbers(), (Numbers{kCalls, 32 * kCalls}));
+}
+
 TEST(Handles, GiveTheApiVersionAndGossamersRelease) {
   const Handle handle = make_handle();
   int number = 0;
