@@ -268,6 +268,18 @@ TEST(Solves, ABoostReplacesSmallPivotsUntilItIsTurnedOff) {
   }
 }
 
+TEST(Solves, ARefusedBoostReadsNoScalar) {
+  const HostCsr one{1, 1, {0, 1}, {0}, {1}};
+  GenericTrial trial = double_trial(false);
+  Legacy call(trial, "csrilu02", one, one);
+  auto* const info = as<csrilu02Info_t>(call.arguments["info"]);
+  const DeviceArray<double> out_of_reach(Numbers{1});
+  EXPECT_EQ(hipsparseDcsrilu02_numericBoost(trial.handle, info, 1, out_of_reach.data(), nullptr),
+            HIPSPARSE_STATUS_INVALID_VALUE);
+  EXPECT_EQ(hipsparseDcsrilu02_numericBoost(trial.handle, info, 1, nullptr, out_of_reach.data()),
+            HIPSPARSE_STATUS_INVALID_VALUE);
+}
+
 TEST(Solves, OneInfoServesBothTrianglesInAGraph) {
   GenericTrial trial = double_trial(false);
   const HostCsr a{2, 2, {0, 2, 4}, {0, 1, 0, 1}, {2, 1, 3, 4}};

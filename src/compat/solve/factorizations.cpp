@@ -24,6 +24,7 @@ struct FactorInfo {
 template <class T>
 void set_boost(const Handle& handle, FactorInfo& info, int enabled, const double* tolerance, const T* value) {
   if (enabled == 0) return info.boost.reset();
+  required(value, "boost_val");  // A call that is refused reads neither scalar.
   info.boost = portable::PivotRules<T>{.boosts = true,
                                        .tolerance = handle.scalar(tolerance, "tol"),
                                        .boost = handle.scalar(value, "boost_val")};
