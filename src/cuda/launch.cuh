@@ -27,6 +27,8 @@ struct Grid {
   std::size_t shared_bytes = 0;
   /// The kernel begins with await_previous_kernel(), so it may be placed while that one still runs.
   bool overlaps_previous = false;
+  /// The kernel calls meet_grid(), so the card must hold all its blocks at once.
+  bool meets = false;
 };
 
 /// Waits until the stream's previous kernel has ended, then lets the next one be placed. So when the next one
@@ -74,17 +76,23 @@ template <class... Parameters>
 void launch(const Executor& executor, void (*kernel)(Parameters...), const Grid& grid,
             const std::type_identity_t<Parameters>&... arguments) {
   allow_shared_memory(executor, kernel, grid.shared_bytes);
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const bool cooperates = grid.meets && grid.blocks > 1;
+  cudaLaunchAttribute manner{};
+  if (cooperates) {
+    manner.id = cudaLaunchAttributeCooperative;
+    manner.val.cooperative = 1;
+  } else {
+    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    manner.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t config{};
   // A count past the grid's limit must fail, not wrap round.
   config.gridDim = static_cast<unsigned>(std::min<std::int64_t>(grid.blocks, UINT32_MAX));
   config.blockDim = static_cast<unsigned>(grid.threads);
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = executor.stream();
-  config.attrs = &overlap;
-  config.numAttrs = grid.overlaps_previous && can_overlap_launches(executor.card()) ? 1 : 0;
+  config.attrs = &manner;
+  config.numAttrs = cooperates || (grid.overlaps_previous && can_overlap_launches(executor.card())) ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -118,6 +119,22 @@ TEST(Solve, FactorisationsRecoverTheFactors) {
     SCOPED_TRACE(seed);
     Random random(seed);
     expect_exact_factors(context(), random_square(seed % 8 == 0 ? 200 : 40, random), random);
+  }
+}
+
+TEST(Solve, FactorisationsTakeLongRows) {
+  constexpr std::int64_t kSize = 640;
+  Random random(3);
+  for (int draw = 0; draw < 3; ++draw) {
+    Indices lengths = uniform_lengths(kSize, 1, 6, random);
+    for (const std::int64_t length : {63, 64, 65, 127, 128, 129, 256, 257, 400, 640, 640})
+      lengths[random.between(0, kSize - 1)] = length;
+    HostCsr pattern = with_row_lengths(lengths, kSize, Order::sorted, random);
+    for (std::int64_t row = 0; row < kSize; ++row) {
+      const auto first = pattern.columns.begin() + pattern.offsets[row];
+      *std::lower_bound(first, first + lengths[row] - 1, row) = row;
+    }
+    expect_exact_factors(context(), pattern, random);
   }
 }
 

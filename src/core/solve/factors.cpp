@@ -18,6 +18,12 @@ void run_rows(const Context& context, const AnalysedFactors<I>& a, const Row& fa
     dispatch(context, [&](const auto& executor) { factor_rows(executor, a.schedule, factor); });
 }
 
+template <class Row>
+void run_block_rows(const Context& context, const AnalysedFactors<int>& a, const Row& factor) {
+  if (a.schedule.rows.size() > 0)
+    dispatch(context, [&](const auto& executor) { factor_block_rows(executor, a.schedule, factor); });
+}
+
 }  // namespace
 
 template <class I>
@@ -44,7 +50,8 @@ AnalysedFactors<I> analyse_factors(const Context& context, const Pattern<I>& a, 
 
   const double elements = static_cast<double>(block_dimension) * block_dimension;
   const RowCost cost{.multiplications = static_cast<double>(row_length) * elements * block_dimension,
-                     .lanes = elements};
+                     .lanes = elements,
+                     .updates_row = true};
   return {make_schedule<I>(context, {a, false}, cost), std::move(offsets), std::move(columns),
           std::move(splits), missing};
 }
@@ -62,8 +69,8 @@ void factor_blocks(const Context& context, Factorization kind, const AnalysedFac
                    const portable::BlockOrder& block, T* values, const portable::PivotRules<T>& rules) {
   const portable::SquareBlocks<T> blocks{values, block};
   if (kind == Factorization::lu)
-    return run_rows(context, a, portable::LuBlockRow<T, int>{a.pattern(), blocks, rules});
-  run_rows(context, a, portable::CholeskyBlockRow<T, int>{a.pattern(), blocks, rules});
+    return run_block_rows(context, a, portable::LuBlockRow<T, int>{a.pattern(), blocks, rules});
+  run_block_rows(context, a, portable::CholeskyBlockRow<T, int>{a.pattern(), blocks, rules});
 }
 
 #define STAMP(I) template AnalysedFactors<I> analyse_factors(const Context&, const Pattern<I>&, int);

@@ -18,7 +18,9 @@ struct AnalysedFactors {
   /// A row, or kNotFound.
   std::int64_t missing_diagonal;
 
-  portable::FactorPattern<I> pattern() const { return {offsets.data(), columns.data(), splits.data()}; }
+  portable::FactorPattern<I> pattern() const {
+    return {offsets.data(), columns.data(), splits.data(), columns.size()};
+  }
 };
 
 /// The indices are trusted to be in range. Throws InvalidArgument unless each row ascends strictly. It waits.

@@ -12,8 +12,14 @@ Schedule<I> schedule_rows(const Executor& executor, const Context& context,
 
 /// There is at least one column. The pivot word is cleared first.
 template <class T, class I>
-void substitute(const Executor& executor, const Schedule<I>& schedule, const portable::Substitution<T, I>& job);
+void substitute(const Executor& executor, const Schedule<I>& schedule,
+                const portable::Substitution<T, I>& job);
 
-/// Calls factor(team, row) for every row. The pivot word is cleared first.
+/// Has the effect of factor(row) for every row. The pivot word is cleared first.
 template <class Row>
-void factor_rows(const Executor& executor, const Schedule<typename Row::index_type>& schedule, const Row& factor);
+void factor_rows(const Executor& executor, const Schedule<typename Row::index_type>& schedule,
+                 const Row& factor);
+
+/// Calls factor(team, row) for every row of blocks. The pivot word is cleared first.
+template <class Row>
+void factor_block_rows(const Executor& executor, const Schedule<int>& schedule, const Row& factor);

@@ -11,7 +11,7 @@ template <class I>
 struct Task {
   I begin;
   I end;
-  /// On the CPU, the count of tasks that must have ended first. On a GPU, the lanes that share each row.
+  /// On the CPU, the count of tasks that must have ended first. On a GPU, how lanes share the rows.
   I detail;
 };
 
@@ -30,6 +30,8 @@ struct RowCost {
   double multiplications;
   /// The lanes of a GPU that it can keep busy.
   double lanes;
+  /// The whole row is updated, so a long one needs lanes however few rows it awaits.
+  bool updates_row = false;
 };
 
 }  // namespace gossamer::detail

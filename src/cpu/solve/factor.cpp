@@ -2,24 +2,44 @@
 #include "portable/solve/steps.hpp"
 
 namespace gossamer::cpu {
+namespace {
 
-template <class Row>
-void factor_rows(const Executor& executor, const Schedule<typename Row::index_type>& schedule,
-                 const Row& factor) {
+/// Calls factor(team..., row) for every row.
+template <class Row, class... Team>
+void factor_in_order(const Executor& executor, const Schedule<typename Row::index_type>& schedule,
+                     const Row& factor, Team... team) {
   instruction_set();  // This may throw, which a task must not.
   if (factor.rules.zero_pivot != nullptr) *factor.rules.zero_pivot = portable::kNoPivot;
   run_in_order(executor, schedule, [&](Range positions) {
     call_fused<typename Row::value_type>([&] {
       const Row local = factor;
       for (std::int64_t position = positions.begin; position < positions.end; ++position)
-        local(portable::Alone{}, schedule.rows.data()[position]);
+        local(team..., schedule.rows.data()[position]);
     });
   });
+}
+
+}  // namespace
+
+template <class Row>
+void factor_rows(const Executor& executor, const Schedule<typename Row::index_type>& schedule,
+                 const Row& factor) {
+  factor_in_order(executor, schedule, factor);
+}
+
+template <class Row>
+void factor_block_rows(const Executor& executor, const Schedule<int>& schedule, const Row& factor) {
+  factor_in_order(executor, schedule, factor, portable::Alone{});
 }
 
 #define STAMP(...)                                                                               \
   template void factor_rows(const Executor&, const Schedule<portable::__VA_ARGS__::index_type>&, \
                             const portable::__VA_ARGS__&);
 GOSSAMER_FOR_EACH_FACTOR_ROW(STAMP)
+#undef STAMP
+
+#define STAMP(...) \
+  template void factor_block_rows(const Executor&, const Schedule<int>&, const portable::__VA_ARGS__&);
+GOSSAMER_FOR_EACH_FACTOR_BLOCK_ROW(STAMP)
 
 }  // namespace gossamer::cpu

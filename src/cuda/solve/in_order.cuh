@@ -73,11 +73,18 @@ __device__ inline void pause() {
   __nanosleep(kNanoseconds);
 }
 
+/// A task's detail is the size of its teams. A row that is updated and longer than kPartLength has a task for
+/// each part, whose details rise by kNextPart.
+inline constexpr int kNextPart = 2 * kWarpSize;
+/// Half as long would cut the rows of a 3D finite-element matrix, whose parts then only wait for each other.
+inline constexpr int kPartLength = 128;
+
 /// A lane's place in a task. The rows of a task never wait for each other.
 template <class I>
 struct Seat {
   __device__ explicit Seat(const Task<I>& task) {
-    lanes = static_cast<int>(task.detail);
+    lanes = static_cast<int>(task.detail % kNextPart);
+    part = task.detail / kNextPart;
     member = lane_id() & (lanes - 1);
     position = std::int64_t{task.begin} + (lane_id() >> (__ffs(lanes) - 1));
     taken = position < task.end;
@@ -86,20 +93,10 @@ struct Seat {
   __device__ unsigned team_mask() const { return kAllLanes >> (kWarpSize - lanes) << (lane_id() - member); }
 
   int lanes;
+  I part;
   int member;
   std::int64_t position;
   bool taken;
 };
-
-/// Gives each of the `lanes` lanes of a team their total, added in a fixed order. All in `mask` take part.
-template <class V>
-__device__ V sum_over_team(V value, int lanes, unsigned mask) {
-  if constexpr (std::is_arithmetic_v<V>) {
-    for (int distance = 1; distance < lanes; distance *= 2) value += __shfl_xor_sync(mask, value, distance);
-    return value;
-  } else {
-    return {sum_over_team(value.re, lanes, mask), sum_over_team(value.im, lanes, mask)};
-  }
-}
 
 }  // namespace gossamer::cuda

@@ -1,8 +1,5 @@
-// An unknown is its own flag: its place holds a NaN with all bits set until the value arrives. So passing a
-// result from row to row takes one store and one load, and no fence.
-#include <cstring>
-
-#include "cuda/solve/in_order.cuh"
+// A team of lanes solves each row, as soon as the unknowns that it needs have been posted.
+#include "cuda/solve/notice.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -10,40 +7,6 @@ namespace {
 using portable::Value;
 
 constexpr int kLoadsInFlight = 4;
-
-/// A value as the words that carry it, one for each real part.
-template <class T>
-struct Notice {
-  using Bits = std::conditional_t<sizeof(portable::RealOf<T>) == sizeof(Word), Word, unsigned>;
-  static constexpr int kParts = detail::is_complex<T> ? 2 : 1;
-  static constexpr Bits kAbsent = ~Bits{0};
-
-  Bits parts[kParts];
-
-  __device__ static void post(Notice* place, Value<T> value) {
-    Bits bits[kParts];
-    memcpy(bits, &value, sizeof(value));
-    volatile Bits* const to = place->parts;
-#pragma unroll
-    for (int k = 0; k < kParts; ++k) to[k] = bits[k] == kAbsent ? kAbsent >> 1 : bits[k];  // another NaN
-  }
-
-  __device__ void read(const Notice* place) {
-    const volatile Bits* const from = place->parts;
-#pragma unroll
-    for (int k = 0; k < kParts; ++k) parts[k] = from[k];
-  }
-
-  __device__ bool has_arrived() const {
-    return parts[0] != kAbsent && parts[kParts - 1] != kAbsent;
-  }
-
-  __device__ Value<T> value() const {
-    Value<T> result;
-    memcpy(&result, parts, sizeof(result));
-    return result;
-  }
-};
 
 /// Subtracts a lane's next few terms, once the whole warp has its unknowns. They are neighbours and are added
 /// in pairs, as the lanes' sums are, so that a row of up to 32 terms rounds as in rocSPARSE.
@@ -114,7 +77,7 @@ __device__ void solve_task(const portable::Substitution<T, I>& job, const Seat<I
 
 #pragma unroll
   for (int k = 0; k < kWidth; ++k) {
-    sums[k] = divisor.divide(sum_over_team(sums[k], seat.lanes, kAllLanes));
+    sums[k] = divisor.divide(sum_over_lanes(sums[k], seat.lanes));
     if (leads) Notice<T>::post(solved + seat.position * kWidth + k, sums[k]);
   }
 #pragma unroll

@@ -48,7 +48,7 @@ struct LuBlockRow {
         for (int k = 0; k < blocks.dimension(); ++k) eliminate(entry, i, a.diagonal(above), k);
       }
       team.sync();
-      a.for_shared_columns(Alone{}, {entry + 1, a.right(row).end}, a.right(above), [&](I mine, I theirs) {
+      a.for_shared_columns({entry + 1, a.right(row).end}, a.right(above), [&](I mine, I theirs) {
         blocks.for_elements(team, [&](int i, int j) {
           Value<T> less{};
           for (int k = 0; k < blocks.dimension(); ++k)
@@ -141,7 +141,7 @@ struct CholeskyBlockRow {
       for (int k = 0; k < width; ++k)
         less = subtract_product(less, blocks(mine, i, k), conjugate(blocks(theirs, j, k)));
     };
-    a.for_shared_columns(Alone{}, {a.left(row).begin, block}, a.left(above),
+    a.for_shared_columns({a.left(row).begin, block}, a.left(above),
                          [&](I mine, I theirs) { subtract(mine, theirs, blocks.dimension()); });
     subtract(block, a.diagonal(above), j);
     return blocks(block, i, j) + less;

@@ -1,7 +1,7 @@
 // What the incomplete factorisations know of a pattern.
 //
-// They work a row at a time, with a team of threads. A team has lane() below size(); sync() orders its
-// members' reads and writes, sum(value) gives each the total, and await(row) returns once that row is final.
+// A row of blocks is the work of a team of threads. A team has lane() below size(); sync() orders its
+// members' reads and writes, and await(row) returns once that row is final.
 #pragma once
 
 #include "portable/solve/arithmetic.hpp"
@@ -22,10 +22,6 @@ struct Alone {
   GOSSAMER_PORTABLE static int size() { return 1; }
   GOSSAMER_PORTABLE static void sync() {}
   GOSSAMER_PORTABLE static void await(std::int64_t /*row*/) {}
-  template <class V>
-  GOSSAMER_PORTABLE static V sum(V value) {
-    return value;
-  }
 };
 
 /// Square, counted from 0, with strictly ascending rows.
@@ -35,6 +31,7 @@ struct FactorPattern {
   const I* columns;
   /// The entries of row i left of the diagonal end at splits[2 i], and those right of it begin at the next.
   const I* splits;
+  std::int64_t nnz;
 
   GOSSAMER_PORTABLE Span<I> left(std::int64_t row) const { return {offsets[row], splits[2 * row]}; }
   GOSSAMER_PORTABLE Span<I> right(std::int64_t row) const { return {splits[2 * row + 1], offsets[row + 1]}; }
@@ -56,18 +53,16 @@ struct FactorPattern {
     return entries.begin;
   }
 
-  /// Shares out visit(one of `mine`, one of `theirs`) for the columns that both have. The time follows the
+  /// Calls visit(one of `mine`, one of `theirs`) for the columns that both have. The time follows the
   /// shorter list, so one dense row does not make the whole quadratic.
-  template <class Team, class Visit>
-  GOSSAMER_PORTABLE void for_shared_columns(const Team& team, Span<I> mine, Span<I> theirs,
-                                            const Visit& visit) const {
+  template <class Visit>
+  GOSSAMER_PORTABLE void for_shared_columns(Span<I> mine, Span<I> theirs, const Visit& visit) const {
     constexpr int kMergeRatio = 8;
     const bool mine_is_shorter = mine.size() < theirs.size();
     const Span<I> shorter = mine_is_shorter ? mine : theirs;
     Span<I> longer = mine_is_shorter ? theirs : mine;
-    const bool merges = team.size() == 1 && longer.size() / kMergeRatio <= shorter.size();
-    for (std::int64_t k = shorter.begin + std::int64_t{team.lane()}; k < shorter.end; k += team.size()) {
-      const I entry = static_cast<I>(k);
+    const bool merges = longer.size() / kMergeRatio <= shorter.size();
+    for (I entry = shorter.begin; entry < shorter.end; ++entry) {
       const I column = columns[entry];
       if (merges) {
         while (longer.begin < longer.end && columns[longer.begin] < column) ++longer.begin;

@@ -1,4 +1,5 @@
 // One row of ILU(0) or IC(0), in place (Saad, Iterative Methods for Sparse Linear Systems, section 10.3).
+// The rows that it awaits are final. A GPU takes the same steps with a team of lanes, in its own kernel.
 #pragma once
 
 #include "portable/solve/factor_pattern.hpp"
@@ -14,25 +15,18 @@ struct LuRow {
   Elements<T> values;
   PivotRules<T> rules;
 
-  template <class Team>
-  GOSSAMER_PORTABLE void operator()(const Team& team, I row) const {
+  void operator()(I row) const {
     const Span<I> left = a.left(row);
     const I end = a.right(row).end;
     for (I entry = left.begin; entry < left.end; ++entry) {
       const I above = a.columns[entry];
       if (!a.has_diagonal(above)) continue;
-      const I diagonal = a.diagonal(above);
-      const Span<I> upper = a.right(above);
-      const Value<T> dividend = values[entry];
-      team.await(above);
-      const Value<T> factor = quotient(dividend, values[diagonal]);
-      a.for_shared_columns(team, {entry + 1, end}, upper, [&](I mine, I theirs) {
+      const Value<T> factor = quotient(values[entry], values[a.diagonal(above)]);
+      a.for_shared_columns({entry + 1, end}, a.right(above), [&](I mine, I theirs) {
         values[mine] = subtract_product(values[mine], factor, values[theirs]);
       });
-      team.sync();
-      if (team.lane() == 0) values[entry] = factor;
+      values[entry] = factor;
     }
-    if (team.lane() != 0) return;
     if (!a.has_diagonal(row)) return report_pivot(rules.zero_pivot, row);
     values[left.end] = rules.lu_pivot(values[left.end], row);
   }
@@ -48,27 +42,22 @@ struct CholeskyRow {
   Elements<T> values;
   PivotRules<T> rules;
 
-  template <class Team>
-  GOSSAMER_PORTABLE void operator()(const Team& team, I row) const {
+  void operator()(I row) const {
     const Span<I> left = a.left(row);
     Value<T> less_squares{};
     for (I entry = left.begin; entry < left.end; ++entry) {
       const I above = a.columns[entry];
       if (!a.has_diagonal(above)) continue;
       const Span<I> earlier = a.left(above);
-      const Value<T> given = values[entry];
-      team.await(above);
       const Divisor<Value<T>> pivot(values[earlier.end]);
       Value<T> less_products{};
-      a.for_shared_columns(team, {left.begin, entry}, earlier, [&](I mine, I theirs) {
+      a.for_shared_columns({left.begin, entry}, earlier, [&](I mine, I theirs) {
         less_products = subtract_product(less_products, values[mine], conjugate(values[theirs]));
       });
-      const Value<T> result = pivot.divide(given + team.sum(less_products));
+      const Value<T> result = pivot.divide(values[entry] + less_products);
       less_squares = subtract_product(less_squares, result, conjugate(result));
-      if (team.lane() == 0) values[entry] = result;
-      team.sync();
+      values[entry] = result;
     }
-    if (team.lane() != 0) return;
     if (!a.has_diagonal(row)) return report_pivot(rules.zero_pivot, row);
     values[left.end] = rules.cholesky_pivot(values[left.end] + less_squares, row);
   }

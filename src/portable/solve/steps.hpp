@@ -14,10 +14,11 @@
   GOSSAMER_SOLVE_STEPS_OF_INDEX(STAMP, std::int32_t) GOSSAMER_SOLVE_STEPS_OF_INDEX(STAMP, std::int64_t) \
   STAMP(UnblockRow<std::int32_t>)
 
-#define GOSSAMER_FACTOR_ROWS_OF_VALUE(STAMP, T) \
-  STAMP(LuRow<T, std::int32_t>) STAMP(LuRow<T, std::int64_t>) STAMP(LuBlockRow<T, std::int32_t>) \
-  STAMP(CholeskyRow<T, std::int32_t>) STAMP(CholeskyRow<T, std::int64_t>) STAMP(CholeskyBlockRow<T, std::int32_t>)
+#define GOSSAMER_FACTOR_ROWS_OF(STAMP, Row, I) \
+  STAMP(Row<float, I>) STAMP(Row<std::complex<float>, I>) STAMP(Row<double, I>) STAMP(Row<std::complex<double>, I>)
 #define GOSSAMER_FOR_EACH_FACTOR_ROW(STAMP) \
-  GOSSAMER_FACTOR_ROWS_OF_VALUE(STAMP, float) GOSSAMER_FACTOR_ROWS_OF_VALUE(STAMP, std::complex<float>) \
-  GOSSAMER_FACTOR_ROWS_OF_VALUE(STAMP, double) GOSSAMER_FACTOR_ROWS_OF_VALUE(STAMP, std::complex<double>)
+  GOSSAMER_FACTOR_ROWS_OF(STAMP, LuRow, std::int32_t) GOSSAMER_FACTOR_ROWS_OF(STAMP, CholeskyRow, std::int32_t) \
+  GOSSAMER_FACTOR_ROWS_OF(STAMP, LuRow, std::int64_t) GOSSAMER_FACTOR_ROWS_OF(STAMP, CholeskyRow, std::int64_t)
+#define GOSSAMER_FOR_EACH_FACTOR_BLOCK_ROW(STAMP) \
+  GOSSAMER_FACTOR_ROWS_OF(STAMP, LuBlockRow, std::int32_t) GOSSAMER_FACTOR_ROWS_OF(STAMP, CholeskyBlockRow, std::int32_t)
 // clang-format on

@@ -1,4 +1,4 @@
-// A team of lanes factors each row, and raises a flag when the row is final.
+// A team of lanes factors each row of blocks, and raises a flag when the row is final.
 #include "cuda/solve/in_order.cuh"
 #include "portable/solve/steps.hpp"
 
@@ -15,12 +15,6 @@ class Team {
   __device__ int lane() const { return member_; }
   __device__ int size() const { return lanes_; }
   __device__ void sync() const { __syncwarp(mask_); }
-
-  template <class V>
-  __device__ V sum(V value) const {
-    sync();
-    return sum_over_team(value, lanes_, mask_);
-  }
 
   __device__ void await(std::int64_t row) const {
     while (unfinished_[row] != 0) pause();
@@ -46,7 +40,7 @@ __global__ void __launch_bounds__(kWaitingThreads)
                  int* unfinished) {
   for_claimed_items(claims, count, [&](std::int64_t item) {
     const Seat<I> seat(tasks[item]);
-    if (!seat.taken) return;
+    if (!seat.taken || seat.part > 0) return;
     const Team team(seat, unfinished);
     factor(team, rows[seat.position]);
     team.publish(rows[seat.position]);
@@ -56,8 +50,7 @@ __global__ void __launch_bounds__(kWaitingThreads)
 }  // namespace
 
 template <class Row>
-void factor_rows(const Executor& executor, const Schedule<typename Row::index_type>& schedule,
-                 const Row& factor) {
+void factor_block_rows(const Executor& executor, const Schedule<int>& schedule, const Row& factor) {
   clear_pivot(executor, factor.rules.zero_pivot);
   const Noticeboard board(executor, schedule.rows.size() * sizeof(int));
   launch_resident(executor, factor_tasks<Row>, waiting_grid(executor, schedule.tasks.size(), schedule.levels),
@@ -65,9 +58,8 @@ void factor_rows(const Executor& executor, const Schedule<typename Row::index_ty
                   board.results<int>());
 }
 
-#define STAMP(...)                                                                               \
-  template void factor_rows(const Executor&, const Schedule<portable::__VA_ARGS__::index_type>&, \
-                            const portable::__VA_ARGS__&);
-GOSSAMER_FOR_EACH_FACTOR_ROW(STAMP)
+#define STAMP(...) \
+  template void factor_block_rows(const Executor&, const Schedule<int>&, const portable::__VA_ARGS__&);
+GOSSAMER_FOR_EACH_FACTOR_BLOCK_ROW(STAMP)
 
 }  // namespace gossamer::cuda
