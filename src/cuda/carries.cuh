@@ -27,9 +27,16 @@ struct Carries {
   std::int64_t width;
 };
 
+/// The columns that a block of add_carries takes.
+struct Slice {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
 /// The whole warp adds the carries of the run of tiles that starts at `tile`.
 template <class V>
-__device__ void add_run(const Carries<V>& carries, std::int64_t tile, const DenseOutput<V>& c, V alpha) {
+__device__ void add_run(const Carries<V>& carries, std::int64_t tile, Slice slice, const DenseOutput<V>& c,
+                        V alpha) {
   const std::int64_t row = carries.rows[tile];
   std::int64_t end = tile;
   for (unsigned same = kAllLanes; same == kAllLanes; end += __popc(same)) {
@@ -37,7 +44,7 @@ __device__ void add_run(const Carries<V>& carries, std::int64_t tile, const Dens
   }
   int column_lanes = 1;
   while (column_lanes < kWarpSize && column_lanes < carries.width) column_lanes *= 2;
-  for (std::int64_t first = 0; first < carries.width; first += column_lanes) {
+  for (std::int64_t first = slice.begin; first < slice.end; first += column_lanes) {
     const std::int64_t column = min(first + lane_id() % column_lanes, carries.width - 1);
     V sum{};
 #pragma unroll 8
@@ -54,12 +61,15 @@ __device__ void add_run(const Carries<V>& carries, std::int64_t tile, const Dens
 /// A group of lanes looks at each tile, and adds the run that starts there if it is short.
 template <class V>
 __global__ void __launch_bounds__(kBlockThreads)
-    add_carries(Carries<V> carries, DenseOutput<V> c, DeviceScaling<V> scaling, int lanes_log2) {
+    add_carries(Carries<V> carries, DenseOutput<V> c, DeviceScaling<V> scaling, int lanes_log2,
+                unsigned slices) {
   constexpr int kShortRun = 3;
   await_previous_kernel();
   const Update<V> update = scaling.get();
   if (update.changes_nothing()) return;
-  const std::int64_t tile = thread_in_grid() >> lanes_log2;
+  const std::int64_t tile = (std::int64_t{blockIdx.x / slices} * kBlockThreads + threadIdx.x) >> lanes_log2;
+  const std::int64_t first_column = blockIdx.x % slices * kWarpSize;
+  const Slice slice{first_column, slices > 1 ? min(first_column + kWarpSize, carries.width) : carries.width};
   const int member = lane_id() & ((1 << lanes_log2) - 1);
   const auto row_at = [&](int ahead) {
     return tile + ahead >= 0 && tile + ahead < carries.tiles ? carries.rows[tile + ahead] : -1;
@@ -71,7 +81,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   for (int ahead = 1; ahead <= kShortRun; ++ahead) length += row_at(ahead) == row ? 1 : 0;
 
   if (starts_run && length <= kShortRun) {
-    for (std::int64_t column = member; column < carries.width; column += 1 << lanes_log2) {
+    for (std::int64_t column = slice.begin + member; column < slice.end; column += 1 << lanes_log2) {
       V sum{};
 #pragma unroll
       for (int k = 0; k < kShortRun; ++k)
@@ -81,7 +91,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
   for (unsigned starts = __ballot_sync(kAllLanes, starts_run && length > kShortRun && member == 0);
        starts != 0;) {
-    add_run(carries, from_lane(tile, take_lowest(starts)), c, update.alpha);
+    add_run(carries, from_lane(tile, take_lowest(starts)), slice, c, update.alpha);
   }
 }
 
@@ -98,9 +108,12 @@ class CarryBuffer {
     if (carries_.tiles == 1) return;
     const int lanes_log2 = std::min(
         static_cast<int>(std::bit_width(static_cast<std::uint64_t>(carries_.width - 1))), kWarpSizeLog2);
-    launch(executor, add_carries<V>,
-           {.blocks = divide_up(carries_.tiles << lanes_log2, kBlockThreads), .overlaps_previous = true},
-           carries_, c, scaling, lanes_log2);
+    const std::int64_t blocks = divide_up(carries_.tiles << lanes_log2, kBlockThreads);
+    // Where the card has room, a warp takes only 32 columns of a run, which may be a long one.
+    const std::int64_t slices =
+        blocks <= executor.card().multiprocessors ? divide_up(carries_.width, kWarpSize) : 1;
+    launch(executor, add_carries<V>, {.blocks = blocks * slices, .overlaps_previous = true}, carries_, c,
+           scaling, lanes_log2, static_cast<unsigned>(slices));
   }
 
  private:

@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t kWidestSlab = 4096;
 // Above this mean row length, turning B round costs less than reading its columns one element at a time.
 constexpr int kLongestRowsInPlace = 12;
+// A row of B that straddles two sectors costs both, at each read.
+constexpr int kReadsWorthPadding = 12;
 constexpr int kSampleThreads = 256;
 constexpr std::int64_t kProductsWorthALaunch = 3 << 20;
 
@@ -42,26 +44,36 @@ __global__ void sample_locality(Pattern<I> a, int* is_local) {
   if (threadIdx.x == 0) *is_local = 2 * close > samples ? 1 : 0;
 }
 
+/// Packed rows of B start at whole sectors, or whole cache lines where that adds little.
+int padding_unit(std::size_t row_bytes) {
+  constexpr int kLineBytes = 128;
+  return row_bytes <= kVectorBytes ? kVectorBytes : row_bytes <= 2 * kLineBytes ? kSectorBytes : kLineBytes;
+}
+
 template <class T, class I>
 void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const DenseView<const T>& b,
                    const DenseView<T>& c, const Scaling<T>& scaling) {
   const bool lockstep = suits_lockstep(executor, a.stored, b.cols);
+  const bool small = suits_rows(a.stored, b.cols);
   const bool row_major = b.column_stride == 1;
   const bool vectors = has_vector_rows(b, b.cols);
   const bool addressable = b.row_stride <= UINT32_MAX / std::int64_t{sizeof(T)};
   if (lockstep && vectors && addressable) return multiply_in_lockstep(executor, a, b, c, scaling);
   // A copy pays only if each row of B is then read more than once, and the product outlasts a launch.
   const bool worth_a_copy = a.stored.nnz > b.rows && a.stored.nnz > kProductsWorthALaunch / b.cols;
-  if (!lockstep && addressable && (row_major || !worth_a_copy)) {
+  const bool worth_padding =
+      !vectors && b.cols * sizeof(T) < kSectorBytes && a.stored.nnz / kReadsWorthPadding >= b.rows;
+  if (!lockstep && addressable && (!worth_a_copy || (row_major && !worth_padding))) {
+    if (small) return multiply_rows<T, I>(executor, a, {b, vectors}, c, scaling);
     return multiply_tiles<T, I>(executor, a, {b, vectors}, {}, c, scaling);
   }
 
-  const std::int64_t unit = (b.cols * sizeof(T) <= kVectorBytes ? kVectorBytes : kSectorBytes) / sizeof(T);
+  const std::int64_t unit = padding_unit(b.cols * sizeof(T)) / sizeof(T);
   const std::int64_t padded_width = divide_up(b.cols, unit) * unit;
   const Scratch<T> buffer(executor, b.rows * padded_width + unit);
   const auto packed = row_major_view(buffer.data(), b.rows, b.cols, padded_width);
   int* in_place = nullptr;
-  if (!lockstep && !row_major && c.column_stride != 1 &&
+  if (!lockstep && !small && !row_major && c.column_stride != 1 &&
       a.rows() >= kBlockThreads * executor.card().multiprocessors &&
       a.stored.nnz <= kLongestRowsInPlace * a.rows()) {
     in_place = reinterpret_cast<int*>(buffer.data() + b.rows * padded_width);
@@ -70,6 +82,7 @@ void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const
   }
   copy_dense_unless(executor, in_place, b, packed);
   if (lockstep) return multiply_in_lockstep<T, I>(executor, a, packed, c, scaling);
+  if (small) return multiply_rows<T, I>(executor, a, {packed, true}, c, scaling);
   multiply_tiles<T, I>(executor, a, {packed, true}, {b, in_place}, c, scaling);
 }
 

@@ -1,4 +1,4 @@
-// The two kernels behind spmm. Neither takes a transposed A, nor rows of B that lie 4 GiB apart.
+// The kernels behind spmm. None takes a transposed A, nor rows of B that lie 4 GiB apart.
 #pragma once
 
 #include "cuda/kernels.hpp"
@@ -24,6 +24,15 @@ struct InPlaceColumns {
 template <class T, class I>
 void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, const DenseRows<T>& b,
                     const InPlaceColumns<T>& alternative, const DenseView<T>& c, const Scaling<T>& scaling);
+
+/// Whether a product is so small that finding tiles and adding carries would take much of its time.
+template <class T, class I>
+bool suits_rows(const CsrView<T, I>& a, std::int64_t width);
+
+/// For those products: one launch and no scratch, but no row is shared between blocks.
+template <class T, class I>
+void multiply_rows(const Executor& executor, const SparseOperand<T, I>& a, const DenseRows<T>& b,
+                   const DenseView<T>& c, const Scaling<T>& scaling);
 
 /// Whether rows are so full that neighbours share most rows of B, and so many that they fill the card.
 template <class T, class I>

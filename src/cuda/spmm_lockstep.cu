@@ -8,9 +8,9 @@
 namespace gossamer::cuda {
 namespace {
 
-constexpr int kThreads = 512;
-constexpr int kLanes = 8;
-constexpr int kRowsPerBlock = kThreads / kLanes;
+constexpr int kRowsPerBlock = 64;
+constexpr int kTeam = 16;
+constexpr int kMostLanes = 8;
 constexpr int kShortestMeanRow = 64;
 
 template <class V, class I>
@@ -25,31 +25,38 @@ struct Product {
   DeviceScaling<V> scaling;
 };
 
-template <class V, class I, int kStripBytes>
-__global__ void __launch_bounds__(kThreads, 2 * kVectorBytes / kStripBytes)
-    spmm_lockstep(Product<V, I> product) {
+/// A team takes a row of A. Each of its groups of kLanes lanes takes one entry at a time.
+template <class V, class I, int kLanes, int kStripBytes>
+__global__ void __launch_bounds__(kTeam* kRowsPerBlock, 1) spmm_lockstep(Product<V, I> product) {
   using Lane = Strip<V, kStripBytes, true>;
-  // Entries are fetched a round ahead, two to a lane.
-  constexpr int kRound = 2 * kLanes;
-  constexpr int kInFlight = 8;
+  constexpr int kGroups = kTeam / kLanes;
+  // Entries are fetched a round ahead, this many to a lane.
+  constexpr int kHeld = kLanes > 2 ? 2 : 4;
+  constexpr int kRound = kHeld * kTeam;
+  constexpr int kInFlight = 128 / kStripBytes;
+  await_previous_kernel();
   if (product.scaling.get().changes_nothing()) return;
-  const std::int64_t row_blocks = divide_up(product.rows, kRowsPerBlock);
-  const std::int64_t row = blockIdx.x % row_blocks * kRowsPerBlock + threadIdx.x / kLanes;
-  const int member = threadIdx.x % kLanes;
+  const int block_rows = blockDim.x / kTeam;
+  const std::int64_t row_blocks = divide_up(product.rows, block_rows);
+  const std::int64_t row = blockIdx.x % row_blocks * block_rows + threadIdx.x / kTeam;
+  const int member = threadIdx.x % kTeam;
+  const int group = member / kLanes;
   const Lane strip(product.b, product.width, static_cast<int>(blockIdx.x / row_blocks) * kLanes * Lane::kSize,
-                   member, kLanes);
+                   member % kLanes, kLanes);
   I next = row < product.rows ? product.row_offsets[row] - product.a.base : 0;
   I left = row < product.rows ? product.row_offsets[row + 1] - product.a.base - next : 0;
 
   // Past its end a row keeps loading from columns that are valid, but adds nothing.
-  I next_columns[2] = {product.a.base, product.a.base};
-  V next_values[2] = {};
+  I next_columns[kHeld];
+  V next_values[kHeld] = {};
+#pragma unroll
+  for (I& column : next_columns) column = product.a.base;
   const auto fetch = [&](I count) {
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      if (half * kLanes + member >= count) continue;
-      next_columns[half] = load_once(product.a.columns + next + half * kLanes + member);
-      next_values[half] = load_once(product.a.values + next + half * kLanes + member);
+    for (int k = 0; k < kHeld; ++k) {
+      if (k * kTeam + member >= count) continue;
+      next_columns[k] = load_once(product.a.columns + next + k * kTeam + member);
+      next_values[k] = load_once(product.a.values + next + k * kTeam + member);
     }
     if (count > kRound) next += kRound;
   };
@@ -57,35 +64,52 @@ __global__ void __launch_bounds__(kThreads, 2 * kVectorBytes / kStripBytes)
 
   typename Lane::Values sums{};
   for (; __any_sync(kAllLanes, left > 0); left -= min(left, I{kRound})) {
-    I columns[2];
-    V values[2];
+    I columns[kHeld];
+    V values[kHeld];
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      columns[half] = next_columns[half];
-      values[half] = conjugate_if(product.a.conjugated, next_values[half]);
+    for (int k = 0; k < kHeld; ++k) {
+      columns[k] = next_columns[k];
+      values[k] = conjugate_if(product.a.conjugated, next_values[k]);
     }
     fetch(left - kRound);
 #pragma unroll
-    for (int first = 0; first < kRound; first += kInFlight) {
+    for (int first = 0; first < kHeld * kLanes; first += kInFlight) {
       typename Lane::Values rows[kInFlight];
 #pragma unroll
-      for (int k = first; k < first + kInFlight; ++k) {
-        const I column = from_lane(columns[k / kLanes], k % kLanes, kLanes);
-        rows[k - first] = strip.load(column);
-      }
+      for (int k = first; k < first + kInFlight; ++k)
+        rows[k - first] = strip.load(from_lane(columns[k / kLanes], k % kLanes * kGroups + group, kTeam));
 #pragma unroll
       for (int k = first; k < first + kInFlight; ++k) {
-        const V value = from_lane(values[k / kLanes], k % kLanes, kLanes);
-        if (k < left) sums.add(value, rows[k - first]);
+        const V value = from_lane(values[k / kLanes], k % kLanes * kGroups + group, kTeam);
+        if (k * kGroups + group < left) sums.add(value, rows[k - first]);
       }
     }
   }
-  if (row < product.rows) strip.store(sums, product.scaling.get(), product.c, product.c_has_vector_rows, row);
+#pragma unroll
+  for (int k = 0; k < Lane::kSize; ++k) sums[k] = sum_over_lanes(sums[k], kTeam, kLanes);
+  if (row < product.rows && group == 0)
+    strip.store(sums, product.scaling.get(), product.c, product.c_has_vector_rows, row);
+}
+
+template <int kLanes, int kStripBytes, class V, class I>
+void launch_panels(const Executor& executor, const Product<V, I>& product) {
+  const std::int64_t panels = divide_up<std::int64_t>(product.width * sizeof(V), kLanes * kStripBytes);
+  // A multiprocessor holds one block, so blocks shrink until the last wave is full too.
+  const int multiprocessors = executor.card().multiprocessors;
+  const std::int64_t waves = divide_up(divide_up(product.rows, kRowsPerBlock) * panels, multiprocessors);
+  const int threads =
+      static_cast<int>(divide_up(product.rows * kTeam, waves * multiprocessors / panels * kWarpSize)) *
+      kWarpSize;
+  launch(executor, spmm_lockstep<V, I, kLanes, kStripBytes>,
+         {.blocks = divide_up(product.rows, threads / kTeam) * panels,
+          .threads = threads,
+          .overlaps_previous = true},
+         product);
 }
 
 template <class T>
 std::int64_t panels_of(std::int64_t width, int strip_bytes) {
-  return divide_up(width * std::int64_t{sizeof(T)}, kLanes * strip_bytes);
+  return divide_up(width * std::int64_t{sizeof(T)}, kMostLanes * strip_bytes);
 }
 
 }  // namespace
@@ -96,8 +120,7 @@ bool suits_lockstep(const Executor& executor, const CsrView<T, I>& a, std::int64
   const bool shares_rows_of_b = mean_row * kRowsPerBlock >= 2 * a.cols;
   const bool fills_card = 2 * divide_up(a.rows, kRowsPerBlock) * panels_of<T>(width, kVectorBytes) >=
                           executor.card().multiprocessors;
-  const bool fills_lanes = width * std::int64_t{sizeof(T)} >= kLanes * kVectorBytes / 2;
-  return mean_row >= kShortestMeanRow && shares_rows_of_b && fills_card && fills_lanes;
+  return mean_row >= kShortestMeanRow && shares_rows_of_b && fills_card;
 }
 
 template <class T, class I>
@@ -113,17 +136,17 @@ void multiply_in_lockstep(const Executor& executor, const SparseOperand<T, I>& a
                               static_cast<int>(c.cols),
                               on_device(scaling)};
   const std::int64_t row_blocks = divide_up(a.rows(), kRowsPerBlock);
-  // Wide strips halve the shuffles, where there are columns and rows enough for them.
+  // Wide strips halve the shuffles, which pays where they waste few lanes and still fill the card.
   const std::int64_t wide_panels = panels_of<T>(c.cols, 2 * kVectorBytes);
   const std::int64_t narrow_panels = panels_of<T>(c.cols, kVectorBytes);
-  if (3 * wide_panels <= 2 * narrow_panels &&
+  const std::int64_t row_bytes = c.cols * std::int64_t{sizeof(T)};
+  if (row_bytes <= 2 * kVectorBytes) return launch_panels<2, kVectorBytes>(executor, product);
+  if (row_bytes <= 4 * kVectorBytes) return launch_panels<4, kVectorBytes>(executor, product);
+  if (15 * wide_panels <= 8 * narrow_panels &&
       4 * row_blocks * wide_panels >= 3 * executor.card().multiprocessors) {
-    launch(executor, spmm_lockstep<V, I, 2 * kVectorBytes>,
-           {.blocks = row_blocks * wide_panels, .threads = kThreads}, product);
-  } else {
-    launch(executor, spmm_lockstep<V, I, kVectorBytes>,
-           {.blocks = row_blocks * narrow_panels, .threads = kThreads}, product);
+    return launch_panels<kMostLanes, 2 * kVectorBytes>(executor, product);
   }
+  launch_panels<kMostLanes, kVectorBytes>(executor, product);
 }
 
 #define STAMP(T, I)                                                                                          \

@@ -35,7 +35,8 @@ struct Product {
   __host__ __device__ int value_bytes() const { return staging_bytes<V>(tiling.stride + kLongestUncut); }
   __host__ __device__ int column_bytes() const { return staging_bytes<I>(tiling.stride + kLongestUncut); }
   std::size_t shared_bytes() const {
-    return turned_bytes() + value_bytes() + column_bytes() + (tiling.stride + 2) * sizeof(LocalOffset);
+    return turned_bytes() + value_bytes() + column_bytes() +
+           (tiling.stride + tiling.row_multiple + 1) * sizeof(LocalOffset);
   }
 };
 
@@ -146,6 +147,17 @@ struct BlockShare {
   int turned_rows;
 };
 
+/// Tiles that start at round rows write whole sectors of a column-major C, and leave no warp idle.
+template <class T, class I>
+int round_rows(const CsrView<T, I>& a, const DenseView<T>& c) {
+  constexpr std::uint64_t kMostRows = 16;
+  // Fewer would gain less than the spare rows for turning cost.
+  constexpr int kFewestTurned = 8;
+  const auto within_reach = static_cast<std::uint64_t>(kLongestUncut * a.rows / (a.rows + a.nnz));
+  const auto rows = static_cast<int>(std::bit_floor(std::clamp<std::uint64_t>(within_reach, 1, kMostRows)));
+  return c.column_stride == 1 || rows >= kFewestTurned ? rows : 1;
+}
+
 template <class T, class I>
 BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const DenseView<T>& c,
                         bool may_read_in_place) {
@@ -153,8 +165,8 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
   constexpr int kLongMeanRow = 24;
   // Rows of B that two blocks share stay in L2 between their reads only if a block is soon done.
   constexpr int kOutputBytes = 14 << 10;
-  // More would take shared memory from L1. Reading in place needs rows enough for a thread each.
-  constexpr int kStagedBytes = 13 << 10;
+  // More would take shared memory from L1.
+  constexpr int kStagedBytes = 20 << 10;
   constexpr int kStagedBytesInPlace = 16 << 10;
   constexpr int kShortestStride = 128;
   // A product with fewer items than this to a tile is quicker in narrow passes, as a warp then takes more
@@ -165,8 +177,10 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
   const std::int64_t items = a.rows + a.nnz;
   const std::int64_t row_bytes = c.cols * std::int64_t{sizeof(T)};
   const auto all_items = [&](int pass_bytes) { return items * divide_up(row_bytes, pass_bytes); };
-  int pass_bytes =
-      may_read_in_place || a.nnz >= kLongMeanRow * a.rows ? kWidestPanelBytes : kWidestPanelBytes / 2;
+  // At other widths, narrow passes would read the cache lines between them twice.
+  const bool splits_evenly = row_bytes % (kWidestPanelBytes / 2) == 0;
+  const bool narrow = !may_read_in_place && splits_evenly && a.nnz < kLongMeanRow * a.rows;
+  int pass_bytes = narrow ? kWidestPanelBytes / 2 : kWidestPanelBytes;
   while (pass_bytes > kNarrowestPass &&
          all_items(pass_bytes) < kSmallTile * kTilesPerMultiprocessor * executor.card().multiprocessors)
     pass_bytes /= 2;
@@ -183,7 +197,8 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
   // With narrow rows, a warp takes enough of them to write whole sectors by itself.
   if (c.column_stride == 1 || row_bytes <= kNarrowestPass / 2) return {stride, pass_width, 0};
   // A little more than the mean, so that most tiles are turned in one go.
-  const std::int64_t rows = std::min(stride * a.rows / items * 9 / 8 + 2, most_rows * 3 / 2);
+  const std::int64_t rows =
+      std::min(stride * a.rows / items * 9 / 8 + 1 + round_rows(a, c), most_rows * 3 / 2);
   return {stride, pass_width, static_cast<int>(divide_up(rows, 2) * 2 + 1)};
 }
 
@@ -199,7 +214,8 @@ void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, cons
   const std::int64_t widest_panel = c.column_stride == 1 || share.turned_rows > 0
                                         ? share.pass_width
                                         : std::min(share.pass_width, kWarpSize);
-  const Tiles<I> tiles(executor, detail::pattern_of(a.stored), share.stride, kLongestUncut);
+  const Tiles<I> tiles(executor, detail::pattern_of(a.stored), share.stride, kLongestUncut,
+                       round_rows(a.stored, c));
   const CarryBuffer<V> carries(executor, tiles.count(), c.cols);
   const Product<V, I> product{
       tiles.tiling(),

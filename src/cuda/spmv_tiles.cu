@@ -1,6 +1,7 @@
 // A block puts one tile's products in shared memory with coalesced loads, then sums them row by row.
 #include "cuda/carries.cuh"
 #include "cuda/entries.cuh"
+#include "cuda/load_order.cuh"
 #include "cuda/spmv.hpp"
 #include "cuda/tiles.cuh"
 
@@ -26,6 +27,10 @@ __device__ inline unsigned padded(unsigned entry) {
   return entry + entry / 16;
 }
 
+/// For a tile's products. Its stride counts rows and entries together, so its offsets fit behind them.
+template <class V, class I>
+constexpr int kRoom = kThreads* kEntriesPerThread<V, I> / 16 * 17 + 3;
+
 template <class V>
 __device__ V sum_products(const V* products, int begin, int end, int lanes) {
   constexpr int kAtOnce = 4;
@@ -46,10 +51,9 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     spmv_tiles(Tiling<I> tiling, Entries<V, I> a, const V* x, V* y, Carries<V> carries,
                DeviceScaling<V> scaling) {
   constexpr int kPerThread = kEntriesPerThread<V, I>;
-  constexpr int kCapacity = kThreads * kPerThread;
-  __shared__ V products[kCapacity + kCapacity / 16];
-  __shared__ LocalOffset offsets[kCapacity];
+  __shared__ V products[kRoom<V, I>];
   const Tile<I> tile = find_tile(tiling, blockIdx.x);
+  LocalOffset* const offsets = reinterpret_cast<LocalOffset*>(products + kRoom<V, I>) - (tile.rows + 1);
 
   // Warps start at multiples of 32 entries, so that their loads cover whole cache lines.
   const int lead = static_cast<int>(tile.first_entry) & (kWarpSize - 1);
@@ -64,14 +68,17 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
 #pragma unroll
   for (int k = 0; k < kPerThread; ++k)
     values[k] = k * kThreads < left ? load_once(tile_values + k * kThreads) : V{};
+  send_loads_first();
   stage_offsets<kThreads>(tiling, tile, offsets);
   V gathered[kPerThread];
   x -= a.base;
 #pragma unroll
   for (int k = 0; k < kPerThread; ++k) gathered[k] = load_constant(x + columns[k]);
+  // Products past the end share a spare place. A condition on their stores would delay the gathers.
+  const unsigned spare = padded(tile.entries + lead);
 #pragma unroll
   for (int k = 0; k < kPerThread; ++k)
-    products[padded(threadIdx.x) + padded(k * kThreads)] =
+    products[min(padded(threadIdx.x) + padded(k * kThreads), spare)] =
         conjugate_if(a.conjugated, values[k]) * gathered[k];
   if (threadIdx.x == 0) carries.rows[blockIdx.x] = tile.open_row();
   const Update<V> update = scaling.get();

@@ -4,42 +4,9 @@
 
 #include <bit>
 
-#include "cuda/strips.cuh"
-#include "cuda/tiles.cuh"
+#include "cuda/row_bundles.cuh"
 
 namespace gossamer::cuda {
-
-inline constexpr int kSweepThreads = 128;
-inline constexpr int kSweepWarps = kSweepThreads / kWarpSize;
-inline constexpr int kWidestPanelBytes = 512;
-
-/// How lanes are laid over the columns of B: a group of them covers a panel.
-template <class V>
-struct LaneLayout {
-  DenseInput<V> b;
-  int lanes_log2;
-  bool wide_strips;
-  bool vectors;
-};
-
-/// A tile, or some of its rows.
-template <class V, class I>
-struct StagedRows {
-  Tile<I> tile;
-  const V* values;
-  const I* columns;
-  const LocalOffset* offsets;
-  bool conjugated;
-
-  __device__ int length(int row) const { return offsets[row + 1] - offsets[row]; }
-
-  __device__ StagedRows part(int first, int most_rows) const {
-    const int rows = min(tile.rows - first, most_rows);
-    const Tile<I> part{tile.first_row + first, tile.first_entry, offsets[first + rows] - offsets[first],
-                       min(tile.closed_rows - first, rows), rows};
-    return {part, values, columns, offsets + first, conjugated};
-  }
-};
 
 /// `Sink` takes each row's sums: deliver(strip, sums, tile, row). Its lead(tile) says how many rows before
 /// the first a warp's share should seem to start.
@@ -191,7 +158,10 @@ __device__ void sweep_rows(const LaneLayout<V>& layout, const StagedRows<V, I>& 
                            int end_column, const Sink& sink) {
   __shared__ uint4 room[kSweepWarps * kWidestPanelBytes / sizeof(uint4)];
   V* warp_sums = reinterpret_cast<V*>(room);
-  if (layout.vectors && layout.wide_strips) {
+  if (const unsigned starts = find_bundles(staged); starts != 0) {
+    layout.vectors ? sweep_bundles<true>(layout, staged, starts, first_column, end_column, sink)
+                   : sweep_bundles<false>(layout, staged, starts, first_column, end_column, sink);
+  } else if (layout.vectors && layout.wide_strips) {
     TileSweep<V, I, 2 * kVectorBytes, true, Sink>(layout, staged, end_column, sink)
         .run(first_column, warp_sums);
   } else if (layout.vectors) {

@@ -23,7 +23,10 @@ struct Tiling {
   I rows;
   int base;
   int stride;         ///< rows plus entries from one cut to the next, before they move
-  int longest_uncut;  ///< so a tile holds at most stride + longest_uncut entries, and `stride` + 1 rows
+  int longest_uncut;  ///< so a tile holds at most stride + longest_uncut entries, and stride + row_multiple
+                      ///< rows
+  int row_multiple;   ///< a power of two; a cut moves back to a multiple of it, or of a part of it, that is
+                      ///< near
   std::int64_t count;
   /// The first tiles find their own cuts, while another kernel is still storing those of the rest.
   std::int64_t first_stored;
@@ -51,7 +54,14 @@ struct Tiling {
     if (static_cast<I>(row) == rows) return {rows, begin, false};
     const I end = load_constant(row_offsets + row + 1) - base;
     const auto entry = static_cast<I>(target - base - row);
-    if (entry == begin || end - begin <= longest_uncut) return {static_cast<I>(row), begin, false};
+    if (entry == begin || end - begin <= longest_uncut) {
+      for (int multiple = row_multiple; multiple > 1; multiple /= 2) {
+        const auto round_row = static_cast<I>(row) & -multiple;
+        const I round_begin = load_constant(row_offsets + round_row) - base;
+        if (entry - round_begin < longest_uncut - multiple) return {round_row, round_begin, false};
+      }
+      return {static_cast<I>(row), begin, false};
+    }
     if (entry == end) return {static_cast<I>(row + 1), end, false};
     return {static_cast<I>(row), entry, true};
   }
@@ -142,9 +152,10 @@ template <class I>
 class Tiles {
  public:
   /// The kernel that works on the tiles must be the next one launched.
-  Tiles(const Executor& executor, const detail::Pattern<I>& a, int stride, int longest_uncut)
-      : tiling_{a.row_offsets, static_cast<I>(a.rows), a.base,
-                stride,        longest_uncut,          divide_up(a.rows + a.nnz, stride)},
+  Tiles(const Executor& executor, const detail::Pattern<I>& a, int stride, int longest_uncut,
+        int row_multiple = 1)
+      : tiling_{a.row_offsets, static_cast<I>(a.rows),           a.base, stride, longest_uncut,
+                row_multiple,  divide_up(a.rows + a.nnz, stride)},
         cuts_(executor, tiling_.count > kMostWavesThatSearch * executor.card().multiprocessors
                             ? tiling_.count + 1
                             : 0) {
@@ -182,14 +193,28 @@ inline constexpr int kEntryTileStride = 2047;
 
 template <class I, class Work>
 __global__ void __launch_bounds__(kBlockThreads) for_each_entry_kernel(Tiling<I> tiling, Work work) {
+  // A thread searches for one entry's row, and steps on from there for the next few. An odd count spreads
+  // the threads over the banks.
+  constexpr int kEntriesPerSearch = 9;
+  static_assert(kEntriesPerSearch * kBlockThreads > kEntryTileStride);
   __shared__ LocalOffset offsets[kEntryTileStride + 2];
+  __shared__ LocalOffset rows[kEntryTileStride + 1];
   const Tile<I> tile = find_tile(tiling, blockIdx.x);
   stage_offsets<kBlockThreads>(tiling, tile, offsets);
   __syncthreads();
-#pragma unroll 2
-  for (int entry = threadIdx.x; entry < tile.entries; entry += kBlockThreads) {
-    work(tile.first_row + row_holding(tile, offsets, entry), tile.first_entry + entry);
+  if (const int first = threadIdx.x * kEntriesPerSearch; first < tile.entries) {
+    int row = row_holding(tile, offsets, first);
+#pragma unroll 1
+    for (int entry = first; entry < min(first + kEntriesPerSearch, tile.entries); ++entry) {
+      if (offsets[row + 1] <= entry)
+        row = offsets[row + 2] > entry ? row + 1 : row_holding(tile, offsets, entry);
+      rows[entry] = static_cast<LocalOffset>(row);
+    }
   }
+  __syncthreads();
+#pragma unroll 2
+  for (int entry = threadIdx.x; entry < tile.entries; entry += kBlockThreads)
+    work(tile.first_row + rows[entry], tile.first_entry + entry);
 }
 
 /// Calls work(row, entry) on the device for every entry, both counted from 0.

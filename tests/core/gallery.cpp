@@ -59,6 +59,17 @@ class Maker {
             scrambled(joined({uniform(2100, 50, 85), {0, 0, 1500, 1}, uniform(41, 0, 200)}), 640)};
   }
 
+  Specimen rows_in_runs() {
+    return {"runs of rows alike", in_runs(scrambled(uniform(3500, 25, 55), 66'000))};
+  }
+
+  Specimen lopsided_rows() {
+    HostCsr a = assorted_rows().pattern;
+    while (std::ssize(a.columns) < 520 * (a.rows + 1)) a.columns.push_back(random_.between(0, a.cols - 1));
+    a.end_row();
+    return {"assorted rows and a huge one", a};
+  }
+
   Specimen card_filler() {
     const std::int64_t many = sized(30'000, 150'000);
     const Indices lengths = joined({uniform(2 * many, 3, 7), power_law_lengths(many, many, random_),
@@ -127,6 +138,20 @@ class Maker {
   }
   HostCsr scrambled(const Indices& lengths, std::int64_t cols) {
     return with_row_lengths(lengths, cols, Order::scrambled, random_);
+  }
+
+  /// Repeats each row a few times. Some repeats differ in one column.
+  HostCsr in_runs(const HostCsr& a) {
+    HostCsr runs{.cols = a.cols};
+    for (std::int64_t row = 0; row < a.rows; ++row) {
+      for (int repeats = random_.pick({1, 2, 3, 3, 3, 4, 6, 7}); repeats > 0; --repeats) {
+        runs.columns.insert(runs.columns.end(), a.columns.begin() + a.offsets[row],
+                            a.columns.begin() + a.offsets[row + 1]);
+        if (random_.one_in(12)) runs.columns.end()[-random_.between(1, a.length(row))] = row;
+        runs.end_row();
+      }
+    }
+    return runs;
   }
 
   Indices rungs() {
@@ -207,6 +232,14 @@ const Specimen& assorted_rows() {
 
 const Specimen& crowded_rows() {
   return kept<&Maker::crowded_rows>(Size::small);
+}
+
+const Specimen& rows_in_runs() {
+  return kept<&Maker::rows_in_runs>(Size::small);
+}
+
+const Specimen& lopsided_rows() {
+  return kept<&Maker::lopsided_rows>(Size::small);
 }
 
 const Specimen& card_filler(Size size) {

@@ -35,6 +35,10 @@ const std::vector<Specimen>& specimens(Size size);
 const Specimen& assorted_rows();
 /// Enough long rows over few columns to fill a GPU with threads that share the rows of B.
 const Specimen& crowded_rows();
+/// Neighbouring rows with the same columns, or with all but one the same.
+const Specimen& rows_in_runs();
+/// The assorted rows, and one so long that a GPU cuts the matrix into tiles.
+const Specimen& lopsided_rows();
 /// Over a million rows and entries if small, five million if large. Kernels cut shorter tiles for less.
 const Specimen& card_filler(Size size);
 /// No rows, no columns, no entries, or a single one.

@@ -144,10 +144,32 @@ TEST(Spmm, SmallCrowdedRows) {
     expect_right(crowded_product(random_types(random), Values::whole, bytes, random));
 }
 
+TEST(Spmm, TilesInEveryWidthAndType) {
+  Random random(19);
+  for (const Types types : kAllTypes) {
+    for (const std::int64_t width : kWidths) {
+      DenseProduct product = random_product(lopsided_rows(), types, Values::whole, width, random);
+      product.form.transposed = false;
+      expect_right(product);
+    }
+  }
+}
+
+TEST(Spmm, RunsOfRowsAlikeInEveryType) {
+  Random random(17);
+  for (const Types types : kAllTypes) {
+    for (const std::int64_t width : {random.pick({2, 5, 8}), random.pick({17, 32, 41})}) {
+      DenseProduct product = random_product(rows_in_runs(), types, Values::whole, width, random);
+      product.form.transposed = false;
+      expect_right(product);
+    }
+  }
+}
+
 TEST(Spmm, CrowdedRowsInEveryType) {
   Random random(15);
   for (const Types types : kAllTypes) {
-    for (const std::int64_t bytes : {144, 256, 720})
+    for (const std::int64_t bytes : {32, 48, 144, 256, 720})
       expect_right(crowded_product(types, Values::whole, bytes, random));
   }
 }
@@ -348,6 +370,17 @@ TEST(EqualBits, EveryVectorWidth) {
             return random_product(assorted_rows(), random_types(random), Values::fractions, width, random);
           },
           [&](const DenseProduct& product) { expect_equal_bits(product, random); });
+    }
+  }
+}
+
+TEST(EqualBits, TilesAndRunsOfRows) {
+  Random random(20);
+  for (const std::int64_t width : {4, 8, 32}) {
+    for (const Specimen* a : {&lopsided_rows(), &rows_in_runs()}) {
+      DenseProduct product = random_product(*a, random_types(random), Values::fractions, width, random);
+      product.form.transposed = false;
+      expect_equal_bits(product, random);
     }
   }
 }
