@@ -1,178 +1,17 @@
-// A team of threads reads a block row as one flat array. Each thread keeps one place within the block, so it
-// adds to one output row whatever the layout. Teams need not line up with warps, so odd sizes waste no lanes.
-#include "cuda/divisor.hpp"
-#include "cuda/kernels.hpp"
-#include "cuda/launch.cuh"
-#include "cuda/load_order.cuh"
+// The kernels of the product of a block matrix with a vector, and the choice between them.
+#include "cuda/block_teams.cuh"
 
 namespace gossamer::cuda {
 namespace {
 
-// A row that would take its team more steps than this is left to the whole thread block.
-constexpr int kMostSteps = 128;
+// A thread has few loads in flight, so it gives up sooner.
+constexpr int kMostThinSteps = 32;
 // Up to this mean length in elements, a team would spend longer on finding and finishing a row than on
 // summing it.
 constexpr int kLongestThinRow = 28;
 constexpr int kWidestThinBlock = 4;
 // Below this many elements, the byte strides between a team's blocks fit in 32 bits.
 constexpr std::int64_t kLargestPlainBlock = 1 << 20;
-
-/// A team covers `depth` blocks at once, and in each a patch: the whole block, unless that is too large.
-struct Teams {
-  int patch_rows;
-  int patch_cols;
-  int depth;
-  int per_thread_block;
-  std::int64_t jobs;
-  Divisor strips;  ///< patches down a block; each is another team's job
-  Divisor team_size;
-  Divisor patch_size;
-  Divisor patch_minor;  ///< the patch's extent in the direction that lies together in memory
-};
-
-template <class V, class I>
-struct BlockRows {
-  const I* begins;
-  const I* ends;
-  const I* columns;
-  const V* values;
-  const I* mask;
-  std::int64_t rows;
-  std::int64_t cols;
-  std::int64_t block_rows;
-  std::int64_t block_cols;
-  int base;
-  bool row_major;
-  /// Columns of a block, from the first, that no edge cuts off; none if blocks are too large for 32-bit
-  /// strides.
-  std::int64_t plain_columns;
-};
-
-template <class I>
-struct Job {
-  std::int64_t first_row;  ///< of the output
-  std::int64_t row_in_block;
-  I begin;
-  I length;
-};
-
-template <class V, class I>
-__device__ Job<I> find_job(const BlockRows<V, I>& a, const Teams& teams, std::int64_t job) {
-  if (job >= teams.jobs) return {a.rows, 0, 0, 0};
-  const auto listed = static_cast<I>(teams.strips.value == 1 ? job : divide(job, teams.strips));
-  const std::int64_t row_in_block =
-      teams.strips.value == 1 ? 0 : (job - listed * teams.strips.value) * teams.patch_rows;
-  const I block_row = a.mask != nullptr ? load_constant(a.mask + listed) - a.base : listed;
-  const std::int64_t first_row = block_row * a.block_rows + row_in_block;
-  if (a.columns == nullptr) return {first_row, row_in_block, 0, 0};
-  const I begin = load_constant(a.begins + block_row);
-  return {first_row, row_in_block, begin - a.base, load_constant(a.ends + block_row) - begin};
-}
-
-template <class Element, class Count>
-__device__ const Element* skip_bytes(const Element* address, Count count, std::uint32_t bytes) {
-  return reinterpret_cast<const Element*>(reinterpret_cast<const char*>(address) +
-                                          std::uint64_t{static_cast<std::make_unsigned_t<Count>>(count)} *
-                                              bytes);
-}
-
-/// Adds value * x for every depth-th of `length` blocks. Strides fit in 32 bits, so an address is one
-/// instruction.
-template <int kInFlight, class V, class I>
-__device__ V add_plain_blocks(V sum, const I* columns, const V* values, const V* x, I length, int depth,
-                              std::uint32_t value_step, std::uint32_t x_step) {
-  const auto add_round = [&](auto exists) {
-    I block_columns[kInFlight];
-    V loaded[kInFlight];
-    V factors[kInFlight];
-#pragma unroll
-    for (int k = 0; k < kInFlight; ++k)
-      block_columns[k] = exists(k) ? load_constant(skip_bytes(columns, k, depth * sizeof(I))) : 0;
-#pragma unroll
-    for (int k = 0; k < kInFlight; ++k)
-      loaded[k] = exists(k) ? load_once(skip_bytes(values, k, value_step)) : V{};
-    send_loads_first();
-#pragma unroll
-    for (int k = 0; k < kInFlight; ++k)
-      factors[k] = exists(k) ? *skip_bytes(x, block_columns[k], x_step) : V{};
-#pragma unroll
-    for (int k = 0; k < kInFlight; ++k) sum = multiply_add(loaded[k], factors[k], sum);
-  };
-#pragma unroll 1
-  for (; length > (kInFlight - 1) * depth; length -= kInFlight * depth) {
-    add_round([](int) { return true; });
-    columns += kInFlight * depth;
-    values = skip_bytes(values, kInFlight, value_step);
-  }
-  if (length > 0) add_round([&](int k) { return k < kInFlight - 1 && k * depth < length; });
-  return sum;
-}
-
-/// The sum over every depth-th block at this member's place in the patch.
-template <int kInFlight, class V, class I>
-__device__ V member_sum(const BlockRows<V, I>& a, const Teams& teams, const Job<I>& job, int member,
-                        int depth, const V* x) {
-  const int layer = divide(member, teams.patch_size);
-  const int place = member - layer * static_cast<int>(teams.patch_size.value);
-  const int major = divide(place, teams.patch_minor);
-  const int minor = place - major * static_cast<int>(teams.patch_minor.value);
-  const std::int64_t row = job.row_in_block + (a.row_major ? major : minor);
-  V sum{};
-  if (layer >= depth || layer >= job.length || row >= a.block_rows) return sum;
-  const std::int64_t block_size = a.block_rows * a.block_cols;
-  const I* columns = a.columns + (job.begin + layer);
-  const V* blocks = a.values + (job.begin + layer) * block_size;
-#pragma unroll 1
-  for (std::int64_t column = a.row_major ? minor : major; column < a.block_cols; column += teams.patch_cols) {
-    const V* values = blocks + (a.row_major ? row * a.block_cols + column : column * a.block_rows + row);
-    const V* factors = x + (column - (a.base != 0 ? a.block_cols : 0));
-    if (column < a.plain_columns) {
-      sum = add_plain_blocks<kInFlight>(sum, columns, values, factors, job.length - layer, depth,
-                                        depth * static_cast<std::uint32_t>(block_size * sizeof(V)),
-                                        static_cast<std::uint32_t>(a.block_cols * sizeof(V)));
-      continue;
-    }
-#pragma unroll 2
-    for (std::int64_t k = 0; k < job.length - layer; k += depth) {
-      const std::int64_t position = (load_constant(columns + k) - a.base) * a.block_cols + column;
-      if (position < a.cols)
-        sum = multiply_add(load_once(values + k * block_size), load_constant(x + position), sum);
-    }
-  }
-  return sum;
-}
-
-/// Adds up a team's sums for one row of its patch.
-template <class V, class I>
-__device__ void finish_row(const BlockRows<V, I>& a, const Teams& teams, const Job<I>& job, const V* sums,
-                           int depth, int row, const Update<V>& update, V* y) {
-  if (row >= teams.patch_rows || job.row_in_block + row >= a.block_rows || job.first_row + row >= a.rows)
-    return;
-  const V* first = sums + (a.row_major ? row * teams.patch_cols : row);
-  const int step = a.row_major ? 1 : teams.patch_rows;
-  V sum{};
-#pragma unroll 1
-  for (int layer = 0; layer < depth; ++layer, first += teams.patch_rows * teams.patch_cols) {
-#pragma unroll 1
-    for (int column = 0; column < teams.patch_cols; ++column) sum = sum + first[column * step];
-  }
-  update.apply(sum, y + job.first_row + row);
-}
-
-/// Rare, and kept out of line so that it costs the usual case no registers.
-template <class V, class I>
-__device__ __noinline__ void sum_long_rows(const BlockRows<V, I>& a, const Teams& teams, const V* x, V* y,
-                                           Update<V> update, V* sums) {
-  const int depth = divide(static_cast<int>(blockDim.x), teams.patch_size);
-  for (int team = 0; team < teams.per_thread_block; ++team) {
-    const Job<I> job = find_job(a, teams, std::int64_t{blockIdx.x} * teams.per_thread_block + team);
-    if (job.length <= kMostSteps * teams.depth) continue;
-    __syncthreads();
-    sums[threadIdx.x] = member_sum<4>(a, teams, job, threadIdx.x, depth, x);
-    __syncthreads();
-    finish_row(a, teams, job, sums, depth, threadIdx.x, update, y);
-  }
-}
 
 template <class V, class I>
 __global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 8 ? 4 : 3)
@@ -193,7 +32,7 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 8 ? 4 
   const Update<V> update = scaling.get();
   if (update.changes_nothing()) return;
   if (!is_long) finish_row(a, teams, job, sums + (threadIdx.x - member), teams.depth, member, update, y);
-  if (any_long) sum_long_rows(a, teams, x, y, update, sums);
+  if (any_long) sum_long_rows(a, teams, x, y, update, sums, is_long);
 }
 
 /// For block rows of a few small blocks: a thread takes a whole output row, and the warp's loads between them
@@ -211,7 +50,7 @@ __global__ void __launch_bounds__(kBlockThreads, 6)
   const Job<I> job = find_job(
       a, teams,
       team < teams.per_thread_block ? std::int64_t{blockIdx.x} * teams.per_thread_block + team : teams.jobs);
-  const bool is_long = job.length > kMostSteps;
+  const bool is_long = job.length > kMostThinSteps;
   if (!is_long && job.first_row + row < a.rows) {
     const auto width = static_cast<int>(a.block_cols);
     const int step = a.row_major ? 1 : teams.patch_rows;
@@ -233,7 +72,86 @@ __global__ void __launch_bounds__(kBlockThreads, 6)
     }
     update.apply(sum, y + job.first_row + row);
   }
-  if (__syncthreads_or(is_long) != 0) sum_long_rows(a, teams, x, y, update, sums);
+  if (__syncthreads_or(is_long) != 0) sum_long_rows(a, teams, x, y, update, sums, is_long);
+}
+
+constexpr int kColumnThreads = 128;
+// With more, a row of a 3D mesh leaves lanes idle; with fewer, a load covers too little of a cache line.
+constexpr int kColumnLanes = 8;
+
+/// For small square column-major blocks. A lane takes one column of a block at a time, which needs one index
+/// and one element of x, and keeps a sum for each row. With kPairs it loads two values at once.
+template <class V, class I, int kSide, bool kPairs>
+__global__ void __launch_bounds__(kColumnThreads, kSide == 2 && sizeof(I) == 4 ? 10 : 6)
+    bsrmv_columns(const __grid_constant__ BlockRows<V, I> a, const __grid_constant__ Teams teams, const V* x,
+                  V* y, DeviceScaling<V> scaling) {
+  struct alignas(kPairs ? 2 * sizeof(V) : alignof(V)) Column {
+    V values[kSide];
+  };
+  // Further loads would cost more in resident warps than they add.
+  constexpr int kInFlight = kSide == 2 || sizeof(Column) >= 32 ? 4 : 6;
+  __shared__ V shared_sums[kColumnThreads];
+  await_previous_kernel();
+  const int member = lane_id() % kColumnLanes;
+  const Job<I> job = find_job(a, teams, thread_in_grid() / kColumnLanes);
+  const bool is_long = job.length > kMostSteps * kColumnLanes / kSide;
+  const unsigned count = is_long ? 0 : max(static_cast<int>(job.length), 0) * kSide;
+  const Column* const stored = reinterpret_cast<const Column*>(a.values) + std::int64_t{job.begin} * kSide;
+  const I* const columns = a.columns + job.begin;
+  V sums[kSide] = {};
+#pragma unroll 1
+  for (unsigned first = member; first < count; first += kInFlight * kColumnLanes) {
+    I found[kInFlight];
+    Column loaded[kInFlight];
+#pragma unroll
+    for (int k = 0; k < kInFlight; ++k) {
+      const unsigned at = first + k * kColumnLanes;
+      found[k] = at < count ? load_constant(columns + at / kSide) : 0;
+      loaded[k] = at < count ? stored[at] : Column{};
+    }
+    send_loads_first();
+#pragma unroll
+    for (int k = 0; k < kInFlight; ++k) {
+      const unsigned at = first + k * kColumnLanes;
+      const V factor = at < count ? x[std::int64_t{found[k] - a.base} * kSide + at % kSide] : V{};
+#pragma unroll
+      for (int row = 0; row < kSide; ++row)
+        sums[row] = multiply_add(loaded[k].values[row], factor, sums[row]);
+    }
+  }
+  V sum{};
+#pragma unroll
+  for (int row = 0; row < kSide; ++row) {
+#pragma unroll
+    for (int distance = 1; distance < kColumnLanes; distance *= 2)
+      sums[row] = sums[row] + from_partner(sums[row], distance);
+    if (member == row) sum = sums[row];
+  }
+  const Update<V> update = scaling.get();
+  if (update.changes_nothing()) return;
+  if (!is_long && member < kSide && job.first_row + member < a.rows)
+    update.apply(sum, y + job.first_row + member);
+  if (__syncthreads_or(is_long) != 0) sum_long_rows(a, teams, x, y, update, shared_sums, is_long);
+}
+
+/// Null where the blocks or their rows do not suit it.
+template <class V, class I>
+auto* column_kernel(const Executor& executor, const BlockRows<V, I>& a, const Teams& teams,
+                    std::int64_t mean_length) {
+  constexpr int kLongestMeanRow = 64;
+  constexpr int kFewestRowsPerMultiprocessor = 64;
+  decltype(&bsrmv_teams<V, I>) kernel = nullptr;
+  if constexpr (sizeof(V) <= 8) {
+    if (a.row_major || a.block_rows != a.block_cols || a.cols % a.block_cols != 0 ||
+        mean_length > kLongestMeanRow ||
+        teams.jobs < kFewestRowsPerMultiprocessor * executor.card().multiprocessors)
+      return kernel;
+    const bool pairs = reinterpret_cast<std::uintptr_t>(a.values) % (2 * sizeof(V)) == 0;
+    if (a.block_rows == 2) kernel = pairs ? bsrmv_columns<V, I, 2, true> : bsrmv_columns<V, I, 2, false>;
+    if (a.block_rows == 3) kernel = bsrmv_columns<V, I, 3, false>;
+    if (a.block_rows == 4) kernel = pairs ? bsrmv_columns<V, I, 4, true> : bsrmv_columns<V, I, 4, false>;
+  }
+  return kernel;
 }
 
 template <class T, class I>
@@ -307,10 +225,17 @@ void bsrmv(const Executor& executor, const BlockOperand<T, I>& a, const T* x, T*
                              stored.block.rows < kLargestPlainBlock / stored.block.cols
                                  ? (stored.cols - 1) % stored.block.cols + 1
                                  : 0};
-  const Teams teams = form_teams(executor, a);
+  Teams teams = form_teams(executor, a);
+  auto* kernel = has_thin_rows(stored) ? bsrmv_thin_rows<V, I> : bsrmv_teams<V, I>;
+  if (auto* by_columns = column_kernel(executor, rows, teams, stored.block_count / stored.block_rows());
+      by_columns != nullptr && !has_thin_rows(stored)) {
+    kernel = by_columns;
+    teams.team_size = Divisor(kColumnLanes);
+    teams.per_thread_block = kColumnThreads / kColumnLanes;
+  }
   const int threads =
       divide_up(teams.per_thread_block * static_cast<int>(teams.team_size.value), kWarpSize) * kWarpSize;
-  launch(executor, has_thin_rows(stored) ? bsrmv_thin_rows<V, I> : bsrmv_teams<V, I>,
+  launch(executor, kernel,
          {.blocks = divide_up(teams.jobs, teams.per_thread_block),
           .threads = threads,
           .overlaps_previous = true},

@@ -81,6 +81,20 @@ TEST(Bsrmv, LargeRowLengths) {
   check_row_lengths(Size::large, 1'300'000);
 }
 
+TEST(Bsrmv, ManyRowsOfSmallColumnMajorBlocks) {
+  Random random(7);
+  const Indices lengths = joined({uniform_lengths(9000, 0, 32, random), {255, 257, 341, 342, 513, 3000}});
+  const Specimen a{"many block rows", with_row_lengths(lengths, 700, Order::scrambled, random)};
+  for (const Types types : kAllTypes) {
+    for (const std::int64_t size : {2, 3, 4}) {
+      DenseProduct product = random_block_product(a, types, Values::whole, {size, size}, random);
+      product.blocks->layout = Layout::column_major;
+      product.blocks->partial_edges = false;
+      expect_right(product);
+    }
+  }
+}
+
 TEST(Bsrmv, SmallDegenerateShapes) {
   Random random(6);
   for (const Specimen& a : degenerate_specimens()) {
