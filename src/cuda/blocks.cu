@@ -1,5 +1,6 @@
 // A block row's columns are the union of its rows' columns, divided by the block width. The values are then
 // built a tile of blocks at a time, so that the output, which is mostly zeros, is written once.
+#include "cuda/blocks_small.hpp"
 #include "cuda/sortedness.hpp"
 #include "cuda/staging.cuh"
 #include "cuda/tiles.cuh"
@@ -153,6 +154,7 @@ __global__ void __launch_bounds__(kBlockThreads) scatter_unsorted(Conversion<V, 
 template <class I>
 std::int64_t count_blocks(const Executor& executor, const Pattern<I>& a, BlockShape block,
                           const OffsetsOutput<I>& blocks) {
+  if (suits_small_conversion(a, block)) return count_small_conversion(executor, a, block, blocks);
   return count_unions(executor, unions_of(a, block), blocks);
 }
 
@@ -161,6 +163,8 @@ void fill_blocks(const Executor& executor, const CsrView<T, I>& a, BlockShape bl
                  const EntriesOutput<T, I>& blocks) {
   using V = OnDevice<T>;
   const Pattern<I> pattern = detail::pattern_of(a);
+  if (suits_small_conversion(pattern, block))
+    return fill_small_conversion(executor, a, block, layout, blocks);
   const Scratch<unsigned long long> descents(executor, 1);
   executor.set_bytes(descents.data(), 0, sizeof(unsigned long long));
   count_order_faults(executor, pattern, RowOrder::ascending, descents.data());

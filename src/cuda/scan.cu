@@ -37,8 +37,7 @@ struct Runs {
 };
 
 template <class I>
-__global__ void sum_runs(Runs<I> runs) {
-  await_previous_kernel();
+__device__ void sum_own_run(const Runs<I>& runs) {
   std::int64_t sum = 0;
   runs.walk([&](std::int64_t, std::int64_t count) { sum += count; });
   sum = sum_over_lanes(sum);
@@ -46,8 +45,21 @@ __global__ void sum_runs(Runs<I> runs) {
 }
 
 template <class I>
-__global__ void scan_runs(Runs<I> runs, int base, std::int64_t* total) {
+__global__ void sum_runs(Runs<I> runs) {
   await_previous_kernel();
+  sum_own_run(runs);
+}
+
+/// A lone block needs no launch before it.
+template <class I>
+__global__ void scan_runs(Runs<I> runs, int base, std::int64_t* total) {
+  __shared__ std::int64_t lone_sums[kBlockWarps];
+  await_previous_kernel();
+  if (gridDim.x == 1) {
+    runs.sums = lone_sums;
+    sum_own_run(runs);
+    __syncthreads();
+  }
   std::int64_t before = 0;
 #pragma unroll 8
   for (std::int64_t run = lane_id(); run < thread_in_grid() / kWarpSize; run += kWarpSize)
@@ -68,9 +80,9 @@ void counts_to_offsets(const Executor& executor, I* offsets, std::int64_t rows, 
                        std::int64_t* total) {
   const std::int64_t length = divide_up(rows + 1, kMostRuns * kRound) * kRound;
   const Grid grid{.blocks = divide_up(rows + 1, length * kBlockWarps), .overlaps_previous = true};
-  const detail::Scratch<std::int64_t> sums(executor, grid.blocks * kBlockWarps);
+  const detail::Scratch<std::int64_t> sums(executor, grid.blocks > 1 ? grid.blocks * kBlockWarps : 0);
   const Runs<I> runs{offsets, rows, length, sums.data()};
-  launch(executor, sum_runs<I>, grid, runs);
+  if (grid.blocks > 1) launch(executor, sum_runs<I>, grid, runs);
   launch(executor, scan_runs<I>, grid, runs, base, total);
 }
 

@@ -60,12 +60,20 @@ TEST(ToBsr, AMillionEntries) {
   expect_right(random_conversion(card_filler(Size::small), kAllTypes.front(), {2, 2}, random));
 }
 
+/// A GPU has another way for a matrix that is not small.
+Specimen widened(Specimen a) {
+  a.pattern.cols = 10'000;
+  return a;
+}
+
 TEST(ToBsr, EveryBlockSize) {
+  const Specimen wide = widened(assorted_rows());
   Random random(3);
   for (std::int64_t size = 1; size <= 40; ++size) {
     for (const BlockShape block :
          {BlockShape{size, size}, {size, random.between(1, 40)}, {random.between(1, 40), size}}) {
-      expect_right(random_conversion(assorted_rows(), random_types(random), block, random));
+      for (const Specimen* a : {&assorted_rows(), &wide})
+        expect_right(random_conversion(*a, random_types(random), block, random));
     }
   }
   for (const BlockShape block : {BlockShape{130, 130}, {1100, 3}, {3, 1100}}) {
@@ -114,8 +122,10 @@ TEST(ToBsr, FindsAFarColumnAnywhereInAnUnsortedRow) {
 }
 
 TEST(ToBsr, KeepsSubnormals) {
-  const auto a = upload<float>(context(), {1, 2, {0, 3}, {1, 0, 1}, {0x1p-140, 0x1p-149, 0x1p-141}});
-  EXPECT_EQ(to_bsr(context(), a, {1, 2}).values().to_vector(), (std::vector{0x1p-149F, 0x1.8p-140F}));
+  for (const std::int64_t cols : {2, 10'000}) {
+    const auto a = upload<float>(context(), {1, cols, {0, 3}, {1, 0, 1}, {0x1p-140, 0x1p-149, 0x1p-141}});
+    EXPECT_EQ(to_bsr(context(), a, {1, 2}).values().to_vector(), (std::vector{0x1p-149F, 0x1.8p-140F}));
+  }
 }
 
 TEST(ToCsr, SmallShapes) {
@@ -125,6 +135,17 @@ TEST(ToCsr, SmallShapes) {
 
 TEST(ToCsr, LargeShapes) {
   check_copies(specimens(Size::large));
+}
+
+// On a GPU, so many columns take the sort that large matrices do.
+TEST(ToCsr, TransposesOverAMillionColumns) {
+  Random random(8);
+  for (Specimen a : specimens(Size::small)) {
+    a.pattern = spread(a.pattern, random.pick({1, 9, 10}));
+    a.pattern.cols = (1 << 20) + 1;
+    expect_right(
+        Copy{random_setup(random_types(random), Values::fractions, random), &a, {true, false}, false});
+  }
 }
 
 TEST(ToCsr, TransposesAVeryWideMatrix) {

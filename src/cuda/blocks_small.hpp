@@ -1,0 +1,19 @@
+// Conversion to blocks for a matrix so small that launches would take most of the time.
+#pragma once
+
+#include "cuda/kernels.hpp"
+
+namespace gossamer::cuda {
+
+template <class I>
+bool suits_small_conversion(const Pattern<I>& a, BlockShape block);
+
+/// As count_blocks and fill_blocks.
+template <class I>
+std::int64_t count_small_conversion(const Executor& executor, const Pattern<I>& a, BlockShape block,
+                                    const OffsetsOutput<I>& blocks);
+template <class T, class I>
+void fill_small_conversion(const Executor& executor, const CsrView<T, I>& a, BlockShape block, Layout layout,
+                           const EntriesOutput<T, I>& blocks);
+
+}  // namespace gossamer::cuda
