@@ -49,10 +49,11 @@ TEST(Spgemm, SmallShapes) {
 // Such rows may be summed in pieces, so the values are whole numbers, which add up exactly in any order.
 TEST(Spgemm, AFewVeryLongRowsWithShortResults) {
   Random random(8);
-  for (const Order order : {Order::sorted, Order::scrambled}) {
+  for (const auto& [order, cols] :
+       {std::pair{Order::sorted, 70}, {Order::scrambled, 70}, {Order::scrambled, 2500}}) {
     const Factors terms{"very long rows", with_row_lengths({30'000, 0, 5, 12'345}, 40'000, order, random),
-                        with_row_lengths(uniform_lengths(40'000, 0, 3, random), 70, order, random),
-                        with_row_lengths({2, 3, 0, 9}, 70, order, random)};
+                        with_row_lengths(uniform_lengths(40'000, 0, 3, random), cols, order, random),
+                        with_row_lengths({2, 3, 0, 9}, cols, order, random)};
     for (const bool with_addend : {false, true}) {
       SparseProduct product = random_sparse_product(terms, random_types(random), random);
       product.setup.values = Values::whole;

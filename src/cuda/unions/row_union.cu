@@ -51,11 +51,7 @@ void fill_union_columns(const Executor& executor, const RowUnions<I>& unions, co
 template <class T, class I>
 void fill_unions(const Executor& executor, const RowUnions<I>& unions, const TermValues<T>* values,
                  const UnionOutput<T, I>& out) {
-  UnionValues<OnDevice<T>> inputs{};
-  for (int t = 0; t < unions.term_count; ++t) {
-    inputs.terms[t] = {on_device(values[t].source), on_device(values[t].selector),
-                       on_device(values[t].factor)};
-  }
+  const auto inputs = on_device(values, unions.term_count);
   const RowBinBuffer<I> left(executor, out.pattern);
   merge_entries(executor, unions, inputs, out.pattern, out.columns, on_device(out.values), left.bins());
   if (out.columns != nullptr) fill_listed_columns(executor, unions, left.bins(), out.pattern, out.columns);

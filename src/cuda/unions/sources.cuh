@@ -53,6 +53,15 @@ struct UnionValues {
   DeviceTermValues<V> terms[2];
 };
 
+template <class T>
+UnionValues<OnDevice<T>> on_device(const TermValues<T>* values, int term_count) {
+  UnionValues<OnDevice<T>> inputs{};
+  for (int t = 0; t < term_count; ++t)
+    inputs.terms[t] = {on_device(values[t].source), on_device(values[t].selector),
+                       on_device(values[t].factor)};
+  return inputs;
+}
+
 // Steps of 32 entries that a warp loads before it uses the first.
 inline constexpr int kStepsInFlight = 4;
 inline constexpr int kChunk = kStepsInFlight * kWarpSize;
