@@ -63,7 +63,8 @@ template <class V>
 __global__ void __launch_bounds__(kBlockThreads)
     add_carries(Carries<V> carries, DenseOutput<V> c, DeviceScaling<V> scaling, int lanes_log2,
                 unsigned slices) {
-  constexpr int kShortRun = 3;
+  // A warp takes the longer runs of its tiles one after another, so those must be rare.
+  constexpr int kShortRun = 8;
   await_previous_kernel();
   const Update<V> update = scaling.get();
   if (update.changes_nothing()) return;
@@ -77,8 +78,10 @@ __global__ void __launch_bounds__(kBlockThreads)
   const std::int64_t row = row_at(0);
   const bool starts_run = row_at(-1) != row && row >= 0;
   int length = 1;
+  if (starts_run) {
 #pragma unroll
-  for (int ahead = 1; ahead <= kShortRun; ++ahead) length += row_at(ahead) == row ? 1 : 0;
+    for (int ahead = 1; ahead <= kShortRun; ++ahead) length += row_at(ahead) == row ? 1 : 0;
+  }
 
   if (starts_run && length <= kShortRun) {
     for (std::int64_t column = slice.begin + member; column < slice.end; column += 1 << lanes_log2) {

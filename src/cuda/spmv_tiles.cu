@@ -46,7 +46,31 @@ __device__ V sum_products(const V* products, int begin, int end, int lanes) {
   return sum_over_lanes(sum, lanes);
 }
 
-template <class V, class I>
+/// A complex value as one load, for arrays that are aligned to its size.
+template <class V>
+using Whole = std::conditional_t<sizeof(V) == sizeof(float2), float2, double2>;
+
+template <bool kWhole, class V>
+__device__ V stream_value(const V* address) {
+  if constexpr (kWhole) {
+    const Whole<V> parts = __ldcs(reinterpret_cast<const Whole<V>*>(address));
+    return {parts.x, parts.y};
+  } else {
+    return load_once(address);
+  }
+}
+
+template <bool kWhole, class V>
+__device__ V gather_value(const V* address) {
+  if constexpr (kWhole) {
+    const Whole<V> parts = __ldg(reinterpret_cast<const Whole<V>*>(address));
+    return {parts.x, parts.y};
+  } else {
+    return load_constant(address);
+  }
+}
+
+template <class V, class I, bool kWhole>
 __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     spmv_tiles(Tiling<I> tiling, Entries<V, I> a, const V* x, V* y, Carries<V> carries,
                DeviceScaling<V> scaling) {
@@ -67,13 +91,13 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
     columns[k] = k * kThreads < left ? load_once(tile_columns + k * kThreads) : a.base;
 #pragma unroll
   for (int k = 0; k < kPerThread; ++k)
-    values[k] = k * kThreads < left ? load_once(tile_values + k * kThreads) : V{};
+    values[k] = k * kThreads < left ? stream_value<kWhole>(tile_values + k * kThreads) : V{};
   send_loads_first();
   stage_offsets<kThreads>(tiling, tile, offsets);
   V gathered[kPerThread];
   x -= a.base;
 #pragma unroll
-  for (int k = 0; k < kPerThread; ++k) gathered[k] = load_constant(x + columns[k]);
+  for (int k = 0; k < kPerThread; ++k) gathered[k] = gather_value<kWhole>(x + columns[k]);
   // Products past the end share a spare place. A condition on their stores would delay the gathers.
   const unsigned spare = padded(tile.entries + lead);
 #pragma unroll
@@ -122,7 +146,10 @@ void spmv_by_tiles(const Executor& executor, const SparseOperand<T, I>& a, const
                        stride_to_fill_card(executor, a.rows() + pattern.nnz, kShortestStride, longest_stride),
                        kLongestUncut);
   const CarryBuffer<V> carries(executor, tiles.count(), 1);
-  launch(executor, spmv_tiles<V, I>,
+  const bool aligned =
+      (reinterpret_cast<std::uintptr_t>(a.stored.values) | reinterpret_cast<std::uintptr_t>(x)) % sizeof(T) ==
+      0;
+  launch(executor, aligned ? spmv_tiles<V, I, !RealValue<V>> : spmv_tiles<V, I, false>,
          {.blocks = tiles.count(), .threads = kThreads, .overlaps_previous = true}, tiles.tiling(),
          entries_of(a), on_device(x), on_device(y), carries.carries(), on_device(scaling));
   carries.add_to(executor, {on_device(y), 1, 1}, on_device(scaling));

@@ -108,7 +108,7 @@ struct PlaceEmptyColumns {
 template <class V, class I>
 void transpose(const Executor& executor, const Transposition<V, I>& job) {
   const Pattern<I>& a = job.a;
-  if (suits_one_launch(a)) return transpose_in_one_launch(executor, job);
+  if (suits_one_launch(executor, a)) return transpose_in_one_launch(executor, job);
   const Scratch<Stretch<I>> stretches(executor, divide_up(a.nnz, kStretchLength) + 1);
   const Scratch<I> sorted(executor, a.nnz);
   const Scratch<I> spare_sources(executor, job.out.sources == nullptr ? a.nnz : 0);

@@ -15,7 +15,11 @@ constexpr int kWarps = kThreads / kWarpSize;
 constexpr int kWidestDigit = 10;
 // Every block reads every block's counts. With more blocks, the widest digit costs more than a pass.
 constexpr int kMostBlocksAtWidest = 32;
-constexpr int kBinsPerLoad = sizeof(int4) / sizeof(int);
+// Past this, scattering whole records costs more than the launches of a device-wide sort.
+constexpr int kMostEntriesPerBlock = 12 * kThreads;
+using Count = std::uint16_t;
+static_assert(kMostEntriesPerBlock <= UINT16_MAX);
+constexpr int kBinsPerLoad = sizeof(int4) / sizeof(Count);
 constexpr int kInFlight = 4;
 
 struct alignas(16) Record {
@@ -32,10 +36,11 @@ struct Passes {
   int run;
   /// Two arrays of all the entries, which the passes write in turn.
   Record* records;
-  /// By block, then by bin.
-  int* block_counts;
+  /// By block. The counts in one load are of bins far apart, so that adding them up meets no bank twice.
+  Count* block_counts;
 
   __host__ __device__ int bins() const { return 1 << digit_bits; }
+  __device__ int loads_log2() const { return digit_bits - std::countr_zero(unsigned{kBinsPerLoad}); }
   std::size_t shared_bytes() const { return (kWarps + 2) * bins() * sizeof(int); }
 };
 
@@ -85,21 +90,25 @@ class Sorter {
         counter = sum;
         sum += own;
       }
-      passes_.block_counts[blockIdx.x * passes_.bins() + bin] = sum;
+      const int load = bin & ((1 << passes_.loads_log2()) - 1);
+      passes_
+          .block_counts[blockIdx.x * passes_.bins() + load * kBinsPerLoad + (bin >> passes_.loads_log2())] =
+          static_cast<Count>(sum);
       totals_[bin] = before_block_[bin] = 0;
     }
   }
 
   /// Turns the counters into the places of each warp's first entries.
   __device__ void place() const {
-    const int loads_log2 = passes_.digit_bits - std::countr_zero(unsigned{kBinsPerLoad});
+    const int loads_log2 = passes_.loads_log2();
     const int load = threadIdx.x & ((1 << loads_log2) - 1);
     int totals[kBinsPerLoad] = {};
     int before[kBinsPerLoad] = {};
-#pragma unroll 8
+#pragma unroll 5
     for (unsigned block = threadIdx.x >> loads_log2; block < gridDim.x; block += kThreads >> loads_log2) {
       const int4 loaded = reinterpret_cast<const int4*>(passes_.block_counts)[(block << loads_log2) + load];
-      const int counts[] = {loaded.x, loaded.y, loaded.z, loaded.w};
+      Count counts[kBinsPerLoad];
+      memcpy(counts, &loaded, sizeof(counts));
 #pragma unroll
       for (int k = 0; k < kBinsPerLoad; ++k) {
         totals[k] += counts[k];
@@ -108,8 +117,8 @@ class Sorter {
     }
 #pragma unroll
     for (int k = 0; k < kBinsPerLoad; ++k) {
-      if (totals[k] != 0) atomicAdd(totals_ + load * kBinsPerLoad + k, totals[k]);
-      if (before[k] != 0) atomicAdd(before_block_ + load * kBinsPerLoad + k, before[k]);
+      if (totals[k] != 0) atomicAdd(totals_ + (k << loads_log2) + load, totals[k]);
+      if (before[k] != 0) atomicAdd(before_block_ + (k << loads_log2) + load, before[k]);
     }
     __syncthreads();
     if (const int first = warp_id() * kWarpSize; first < passes_.bins()) {
@@ -235,7 +244,7 @@ class Sorter {
 };
 
 template <class V, class I>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     sort_by_column(const __grid_constant__ Transposition<V, I> job, const __grid_constant__ Passes passes) {
   const Sorter<I> sorter(job.a, passes);
 #pragma unroll 1
@@ -252,13 +261,12 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 template <class I>
-bool suits_one_launch(const Pattern<I>& a) {
-  // Past this, scattering whole records costs more than the launches.
-  constexpr std::int64_t kMostEntries = 3 << 19;
+bool suits_one_launch(const Executor& executor, const Pattern<I>& a) {
   // One warp may have to write the offsets of them all.
   constexpr std::int64_t kMostCols = 1 << 20;
   constexpr std::int64_t kMostRows = 1 << 30;
-  return a.nnz <= kMostEntries && a.cols <= kMostCols && a.rows < kMostRows;
+  return a.nnz <= kMostEntriesPerBlock * executor.card().multiprocessors && a.cols <= kMostCols &&
+         a.rows < kMostRows;
 }
 
 template <class V, class I>
@@ -275,13 +283,13 @@ void transpose_in_one_launch(const Executor& executor, const Transposition<V, I>
   const int record_count = std::min(passes.count, 2) * nnz;
   const Scratch<Record> scratch(executor, record_count + blocks * passes.bins() / kBinsPerLoad);
   passes.records = scratch.data();
-  passes.block_counts = reinterpret_cast<int*>(scratch.data() + record_count);
+  passes.block_counts = reinterpret_cast<Count*>(scratch.data() + record_count);
   launch(executor, sort_by_column<V, I>,
          {.blocks = blocks, .threads = kThreads, .shared_bytes = passes.shared_bytes(), .meets = true}, job,
          passes);
 }
 
-#define STAMP(I) template bool suits_one_launch(const Pattern<I>&);
+#define STAMP(I) template bool suits_one_launch(const Executor&, const Pattern<I>&);
 GOSSAMER_FOR_EACH_INDEX(STAMP)
 #undef STAMP
 

@@ -11,7 +11,10 @@ namespace {
 
 using portable::Span;
 
-constexpr int kStepsInFlight = 4;
+// More would cost resident warps, which hide as much latency.
+constexpr int kStepsInFlight = 2;
+template <class T, class I>
+constexpr int kResidentBlocks = sizeof(T) + sizeof(I) <= 12 ? 8 : 5;
 /// A longer row is worked on where it lies.
 constexpr int kHeldPerLane = 8;
 
@@ -245,7 +248,7 @@ __device__ void factor_task(const Row& job, const Seat<I>& seat, I row, Notice<T
 }
 
 template <class Row, class T = typename Row::value_type, class I = typename Row::index_type>
-__global__ void __launch_bounds__(kWaitingThreads, 4)
+__global__ void __launch_bounds__(kWaitingThreads, kResidentBlocks<T, I>)
     factor_tasks(const __grid_constant__ Row job, const I* rows, const Task<I>* tasks, std::int64_t count,
                  Word* claims, Notice<T>* posted) {
   for_claimed_items(claims, count, [&](std::int64_t item) {
@@ -263,9 +266,13 @@ void factor_rows(const Executor& executor, const Schedule<typename Row::index_ty
   using T = typename Row::value_type;
   clear_pivot(executor, job.rules.zero_pivot);
   const Noticeboard board(executor, job.a.nnz * sizeof(T));
-  launch_resident(executor, factor_tasks<Row>, waiting_grid(executor, schedule.tasks.size(), schedule.levels),
-                  job, schedule.rows.data(), schedule.tasks.data(), schedule.tasks.size(), board.claims(),
-                  board.results<Notice<T>>());
+  Grid grid = waiting_grid(executor, schedule.tasks.size(), schedule.levels);
+  // Longer rows have much to do before their last awaited row ends, so further warps do more than poll.
+  constexpr int kLongMeanRow = 8;
+  if (job.a.nnz >= kLongMeanRow * schedule.rows.size())
+    grid.blocks = divide_up(schedule.tasks.size(), kWaitingWarps);
+  launch_resident(executor, factor_tasks<Row>, grid, job, schedule.rows.data(), schedule.tasks.data(),
+                  schedule.tasks.size(), board.claims(), board.results<Notice<T>>());
 }
 
 #define STAMP(...)                                                                               \
