@@ -36,9 +36,9 @@ class Program : public testing::Test {
     return path(name);
   }
 
-  static Outcome run(const std::string& arguments) {
+  static Outcome run(const std::string& arguments, const char* redirection = "2>&1") {
     const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("gossamer-bench");
-    FILE* pipe = popen(fmt::format("'{}' {} 2>&1", program.string(), arguments).c_str(), "r");
+    FILE* pipe = popen(fmt::format("'{}' {} {}", program.string(), arguments, redirection).c_str(), "r");
     std::string output;
     for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) output += static_cast<char>(letter);
     const int status = pclose(pipe);
@@ -46,7 +46,8 @@ class Program : public testing::Test {
   }
 
   static Json report(const std::string& arguments) {
-    const Outcome outcome = run(arguments + " --json");
+    // cuSPARSE complains on the standard error of each case that it refuses.
+    const Outcome outcome = run(arguments + " --json", "");
     EXPECT_EQ(outcome.status, 0) << outcome.output;
     return Json::parse(outcome.output);
   }

@@ -27,7 +27,7 @@ struct RowUnions {
   Term<I> terms[2];
   int term_count = 0;
   /// A source's column, divided by this, is the result's. It is 1 where a term has a selector or values.
-  Divisor column_divisor{};
+  Divisor column_divisor;
 };
 
 /// A term adds (factor * selector value) * source value, or without a selector factor * source value.
