@@ -59,11 +59,7 @@ struct Product {
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) sums.add(conjugate_if(a.conjugated, values[k]), loaded[k]);
     }
-#pragma unroll 1
-    for (int distance = 1 << group_log2; distance < lanes; distance *= 2) {
-#pragma unroll
-      for (int k = 0; k < Lane::kSize; ++k) sums[k] = sums[k] + from_partner(sums[k], distance);
-    }
+    sums.sum_over_groups(1 << group_log2, lanes);
     return sums;
   }
 };

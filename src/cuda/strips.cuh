@@ -51,6 +51,15 @@ class Strip {
 #pragma unroll
       for (int k = 0; k < kSize; ++k) (*this)[k] = multiply_add(factor, row[k], (*this)[k]);
     }
+
+    /// Adds together, in a fixed order, the groups of `group` lanes within each team of `team`.
+    __device__ void sum_over_groups(int group, int team) {
+#pragma unroll 1
+      for (int distance = group; distance < team; distance *= 2) {
+#pragma unroll
+        for (int k = 0; k < kSize; ++k) (*this)[k] = (*this)[k] + from_partner((*this)[k], distance);
+      }
+    }
   };
 
   /// For lane `member` of a group of `lanes` that covers the panel from `first_column` on.

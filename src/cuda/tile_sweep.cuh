@@ -90,11 +90,7 @@ class TileSweep {
 #pragma unroll 1
     for (; begin + kInFlight * step < end; begin += kInFlight * step) add_round([](int) { return true; });
     if (begin < end) add_round([&](int k) { return k == 0 || begin + k * step < end; });
-#pragma unroll 1
-    for (int distance = 1 << lanes_log2_; distance < 1 << team_log2; distance *= 2) {
-#pragma unroll
-      for (int k = 0; k < Lane::kSize; ++k) sums[k] = sums[k] + from_partner(sums[k], distance);
-    }
+    sums.sum_over_groups(1 << lanes_log2_, 1 << team_log2);
     return sums;
   }
 

@@ -22,11 +22,11 @@ struct Tiling {
   const I* row_offsets;
   I rows;
   int base;
-  int stride;         ///< rows plus entries from one cut to the next, before they move
-  int longest_uncut;  ///< so a tile holds at most stride + longest_uncut entries, and stride + row_multiple
-                      ///< rows
-  int row_multiple;   ///< a power of two; a cut moves back to a multiple of it, or of a part of it, that is
-                      ///< near
+  int stride;  ///< rows plus entries from one cut to the next, before they move
+  /// So a tile holds at most stride + longest_uncut entries, and stride + row_multiple rows.
+  int longest_uncut;
+  /// A power of two. A cut moves back to a near multiple of it, or else of a smaller power.
+  int row_multiple;
   std::int64_t count;
   /// The first tiles find their own cuts, while another kernel is still storing those of the rest.
   std::int64_t first_stored;
