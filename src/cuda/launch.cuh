@@ -14,6 +14,7 @@ namespace gossamer::cuda {
 inline constexpr int kBlockThreads = 256;
 /// No kernel with dynamic shared memory has more static shared memory than this.
 inline constexpr int kStaticSharedReserve = 8 << 10;
+inline constexpr int kLineBytes = 128;
 inline constexpr int kBlockWarps = kBlockThreads / kWarpSize;
 
 template <class Integer>

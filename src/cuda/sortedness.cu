@@ -12,12 +12,12 @@ constexpr int kEntriesPerBlock = kEntriesPerThread * kBlockThreads;
 
 template <class I>
 __global__ void __launch_bounds__(kBlockThreads)
-    count_descents(Pattern<I> a, I least_rise, std::int64_t parts, unsigned long long* faults,
+    count_descents(Pattern<I> a, std::int64_t parts, unsigned long long* faults,
                    const unsigned long long* gate, int gate_size) {
   await_previous_kernel();
-  if (gate != nullptr && !__any_sync(kAllLanes, lane_id() < gate_size && gate[lane_id()] != 0)) return;
+  if (!__any_sync(kAllLanes, lane_id() < gate_size && gate[lane_id()] != 0)) return;
   const auto descends_at = [&](const I* column) {
-    return load_constant(column) - load_constant(column - 1) < least_rise ? 1 : 0;
+    return load_constant(column) <= load_constant(column - 1) ? 1 : 0;
   };
   const std::int64_t rows_per_part = divide_up(a.rows, parts);
   long long descents = 0;
@@ -47,15 +47,15 @@ __global__ void __launch_bounds__(kBlockThreads)
 }  // namespace
 
 template <class I>
-void count_order_faults(const Executor& executor, const Pattern<I>& a, RowOrder order,
-                        unsigned long long* faults, const unsigned long long* gate, int gate_size) {
+void count_order_faults(const Executor& executor, const Pattern<I>& a, unsigned long long* faults,
+                        const unsigned long long* gate, int gate_size) {
   const std::int64_t parts = divide_up(std::max(a.rows, a.nnz), kEntriesPerBlock);
-  launch_resident(executor, count_descents<I>, {.blocks = parts, .overlaps_previous = true}, a,
-                  order == RowOrder::strictly_ascending ? 1 : 0, parts, faults, gate, gate_size);
+  launch_resident(executor, count_descents<I>, {.blocks = parts, .overlaps_previous = true}, a, parts, faults,
+                  gate, gate_size);
 }
 
-#define STAMP(I)                                                                                      \
-  template void count_order_faults(const Executor&, const Pattern<I>&, RowOrder, unsigned long long*, \
+#define STAMP(I)                                                                            \
+  template void count_order_faults(const Executor&, const Pattern<I>&, unsigned long long*, \
                                    const unsigned long long*, int);
 GOSSAMER_FOR_EACH_INDEX(STAMP)
 

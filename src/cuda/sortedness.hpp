@@ -4,13 +4,10 @@
 
 namespace gossamer::cuda {
 
-enum class RowOrder { ascending, strictly_ascending };
-
-/// Adds to *faults, in device memory, the number of entries that break that order within their row.
-/// Does nothing if the device finds `gate` not null and its first `gate_size` counters all 0.
+/// Adds to *faults, in device memory, the number of entries that do not exceed the one before in their row.
+/// Does nothing if the device finds the `gate_size` counters at `gate` all 0.
 template <class I>
-void count_order_faults(const Executor& executor, const Pattern<I>& a, RowOrder order,
-                        unsigned long long* faults, const unsigned long long* gate = nullptr,
-                        int gate_size = 0);
+void count_order_faults(const Executor& executor, const Pattern<I>& a, unsigned long long* faults,
+                        const unsigned long long* gate, int gate_size);
 
 }  // namespace gossamer::cuda

@@ -46,7 +46,6 @@ __global__ void sample_locality(Pattern<I> a, int* is_local) {
 
 /// Packed rows of B start at whole sectors, or whole cache lines where that adds little.
 int padding_unit(std::size_t row_bytes) {
-  constexpr int kLineBytes = 128;
   return row_bytes <= kVectorBytes ? kVectorBytes : row_bytes <= 2 * kLineBytes ? kSectorBytes : kLineBytes;
 }
 

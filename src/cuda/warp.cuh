@@ -7,6 +7,7 @@ namespace gossamer::cuda {
 
 inline constexpr int kWarpSize = 32;
 inline constexpr int kWarpSizeLog2 = 5;
+inline constexpr int kWordBits = 32;
 inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 __device__ inline int lane_id() {
@@ -58,6 +59,17 @@ __device__ V sum_over_lanes(V value, int width = kWarpSize, int step = 1) {
 #pragma unroll 1
   for (int distance = step; distance < width; distance *= 2) value = value + from_partner(value, distance);
   return value;
+}
+
+template <class Integer>
+__device__ Integer greatest_in_warp(Integer value) {
+  if constexpr (sizeof(Integer) == 4) {
+    return __reduce_max_sync(kAllLanes, value);
+  } else {
+    for (int distance = 1; distance < kWarpSize; distance *= 2)
+      value = max(value, from_partner(value, distance));
+    return value;
+  }
 }
 
 template <class Integer>

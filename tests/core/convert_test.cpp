@@ -81,6 +81,46 @@ TEST(ToBsr, EveryBlockSize) {
   }
 }
 
+TEST(ToBsr, BlockRowsAroundWhatAThreadBlockHolds) {
+  constexpr std::int64_t kHeld = 1792;
+  Random random(8);
+  const Indices around{kHeld - 1, 0, kHeld, 0, kHeld + 1, 0, kHeld / 2, kHeld / 2, kHeld / 2, kHeld / 2 + 1};
+  for (const std::int64_t cols : {9'000, 100'000, 2'000'000'000}) {
+    const Specimen a{"rows around a limit",
+                     with_row_lengths(joined({around, uniform_lengths(3 * kHeld, 0, 1, random), around}),
+                                      cols, Order::sorted, random)};
+    for (const BlockShape block : {BlockShape{1, 1}, {2, 5}, {1, 80}})
+      expect_right(random_conversion(a, random_types(random), block, random));
+  }
+  const Specimen tall{"rows of 0 or 1",
+                      with_row_lengths(uniform_lengths(5 * kHeld, 0, 1, random), 40, Order::sorted, random)};
+  for (const std::int64_t height : {kHeld - 1, kHeld, kHeld + 1})
+    expect_right(random_conversion(tall, random_types(random), {height, 3}, random));
+}
+
+TEST(ToBsr, AMillionSortedEntries) {
+  Random random(9);
+  const Indices lengths =
+      joined({uniform_lengths(100'000, 3, 7, random), power_law_lengths(30'000, 20'000, random),
+              Indices(30'000), uniform_lengths(12'000, 60, 140, random)});
+  const Specimen a{"many sorted rows", with_row_lengths(lengths, 30'001, Order::sorted, random)};
+  expect_right(random_conversion(a, kAllTypes.front(), {2, 1}, random));
+}
+
+TEST(ToBsr, AddsALoneDuplicateAnywhereInASortedRow) {
+  // On a GPU the first is shared between two warps, and the second is built in pieces.
+  constexpr std::int64_t kPositions = 240;
+  Random random(10);
+  for (const std::int64_t length : {kPositions, 2000L}) {
+    const HostCsr row = spread(with_row_lengths({length}, length, Order::sorted, random), 40);
+    for (std::int64_t position = length - kPositions + 1; position < length; ++position) {
+      Specimen a{"a row with one duplicate", row};
+      a.pattern.columns[position] = row.columns[random.one_in(3) ? 0 : position - 1];
+      expect_right(random_conversion(a, kAllTypes.front(), {1, length == kPositions ? 2 : 32}, random));
+    }
+  }
+}
+
 TEST(ToBsr, TakesColumnsUpToTheLimitOfTheIndexType) {
   Random random(4);
   for (const Types types : kAllTypes) {

@@ -111,7 +111,6 @@ class ColumnRanks {
   }
 
  private:
-  static constexpr int kWordBits = 32;
   struct alignas(8) Word {
     unsigned bits;
     int rank;

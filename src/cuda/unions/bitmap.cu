@@ -5,33 +5,27 @@
 namespace gossamer::cuda {
 namespace {
 
-constexpr int kThreads = 512;
-constexpr int kWarps = kThreads / kWarpSize;
-constexpr int kWordBits = 32;
+constexpr int kMostThreads = 512;
+// Where the bitmap is soon cleared and rows abound, small blocks keep more rows in flight.
+constexpr int kFewestThreads = 128;
+constexpr int kNarrowWindow = 4096;
 // With this many columns in 32 words, a warp writes them faster a word at a time than a word to each lane.
 constexpr int kDenseColumns = 128;
-
-template <class I>
-__device__ I least_in_warp(I value) {
-  for (int distance = 1; distance < kWarpSize; distance *= 2)
-    value = min(value, from_partner(value, distance));
-  return value;
-}
 
 /// One value from each warp, for all to see.
 template <class I>
 __device__ I share_among_warps(I value, I for_other_lanes) {
-  __shared__ I shared[kWarps];
+  __shared__ I shared[kMostThreads / kWarpSize];
   __syncthreads();
   if (lane_id() == 0) shared[warp_id()] = value;
   __syncthreads();
-  return lane_id() < kWarps ? shared[lane_id()] : for_other_lanes;
+  return lane_id() < warps_in_block() ? shared[lane_id()] : for_other_lanes;
 }
 
 template <class I>
 __device__ I least_in_block(I value) {
-  value = least_in_warp(value);
-  return least_in_warp(share_among_warps(value, value));
+  const I negated = greatest_in_warp(-value);
+  return -greatest_in_warp(share_among_warps(negated, negated));
 }
 
 /// The least column of a row and one past its greatest.
@@ -39,7 +33,7 @@ template <class I>
 __device__ Range<I> find_span(const RowUnions<I>& unions, I row) {
   auto least = static_cast<I>(unions.cols);
   I greatest = -1;
-  walk_columns(unions, row, warp_id(), kWarps, [&](const I(&columns)[kStepsInFlight]) {
+  walk_columns(unions, row, warp_id(), warps_in_block(), [&](const I(&columns)[kStepsInFlight]) {
 #pragma unroll
     for (const I column : columns) {
       if (column >= 0) least = min(least, column);
@@ -86,10 +80,10 @@ __device__ I sweep_row(const RowUnions<I>& unions, I row, int window, I* output,
     const auto width = static_cast<int>(min(span.size(), I{window}));
     const int words = divide_up(width, kWordBits);
     __syncthreads();
-    for (int word = threadIdx.x; word < words; word += kThreads) bitmap[word] = 0;
+    for (int word = threadIdx.x; word < words; word += blockDim.x) bitmap[word] = 0;
     __syncthreads();
     I next_begin = span.end;
-    walk_columns(unions, row, warp_id(), kWarps, [&](const I(&columns)[kStepsInFlight]) {
+    walk_columns(unions, row, warp_id(), warps_in_block(), [&](const I(&columns)[kStepsInFlight]) {
 #pragma unroll
       for (const I column : columns) {
         if (column < span.begin) continue;
@@ -104,7 +98,7 @@ __device__ I sweep_row(const RowUnions<I>& unions, I row, int window, I* output,
     });
     __syncthreads();
 
-    const int words_per_warp = divide_up(words, kWarps);
+    const int words_per_warp = divide_up(words, warps_in_block());
     const int begin = warp_id() * words_per_warp;
     const int end = min(begin + words_per_warp, words);
     int marked = 0;
@@ -121,7 +115,7 @@ __device__ I sweep_row(const RowUnions<I>& unions, I row, int window, I* output,
 
 /// Counts where `columns` is null.
 template <class I>
-__global__ void __launch_bounds__(kThreads, 2)
+__global__ void __launch_bounds__(kMostThreads, 2)
     sweep_rows(const __grid_constant__ RowUnions<I> unions, RowList<I> rows, int window, I* counts,
                Pattern<I> result, I* columns) {
   rows.await();
@@ -138,8 +132,10 @@ void sweep(const Executor& executor, const RowUnions<I>& unions, const RowList<I
            const Pattern<I>& result, I* columns) {
   if (rows.capacity == 0) return;
   const auto window = static_cast<int>(std::min(unions.cols, kBitmapColumns));
+  const bool many_and_narrow =
+      window <= kNarrowWindow && rows.capacity >= 8 * executor.card().multiprocessors;
   const Grid grid{.blocks = rows.capacity,
-                  .threads = kThreads,
+                  .threads = many_and_narrow ? kFewestThreads : kMostThreads,
                   .shared_bytes = divide_up(window, kWordBits) * sizeof(unsigned),
                   .overlaps_previous = true};
   launch_resident(executor, sweep_rows<I>, grid, unions, rows, window, counts, result, columns);

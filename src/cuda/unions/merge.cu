@@ -12,7 +12,7 @@ constexpr int kMostSources = 8;
 // Past this, a warp's threads read too many cache lines between them.
 constexpr int kMostEntries = 64;
 
-/// Stands for the value type where only columns are wanted.
+/// Stands for the value type where only counts are wanted.
 struct NoValue {};
 
 template <class V, class I, int kSources>
@@ -100,10 +100,7 @@ class Merge {
     }
 #pragma unroll
     for (int k = 0; k < kSources; ++k) {
-      const I column = loaded[k] - term_of(k).source.base;
-      const I head = loaded[k] < 0 ? kExhausted
-                     : kHasValues  ? column
-                                   : divide(column, unions_.column_divisor);
+      const I head = loaded[k] < 0 ? kExhausted : loaded[k] - term_of(k).source.base;
       heads_[k] = wanted[k] ? head : heads_[k];
     }
   }
@@ -160,7 +157,7 @@ __global__ void __launch_bounds__(kThreads)
                     RowBins<I> left) {
   // Each thread parks a run of entries here, and the warp then writes them with lanes along the runs.
   // Longer runs split fewer sectors, but take shared memory from the L1 that holds the sources.
-  constexpr int kRun = !std::is_same_v<V, NoValue> && sizeof(V) + sizeof(I) <= 12 ? 16 : 8;
+  constexpr int kRun = sizeof(V) + sizeof(I) <= 12 ? 16 : 8;
   __shared__ I parked_columns[kThreads][kRun + 1];
   __shared__ V parked_values[kThreads][kRun + 1];
   await_previous_kernel();
@@ -172,7 +169,7 @@ __global__ void __launch_bounds__(kThreads)
       for (; parked < kRun && !merge.done() && position + parked < output.end; ++parked) {
         V sum;
         parked_columns[threadIdx.x][parked] = merge.take(sum) + result.base;
-        if constexpr (merge.kHasValues) parked_values[threadIdx.x][parked] = sum;
+        parked_values[threadIdx.x][parked] = sum;
       }
       __syncwarp();
       const int slot = lane_id() % kRun;
@@ -182,7 +179,7 @@ __global__ void __launch_bounds__(kThreads)
         if (slot >= from_lane(parked, owner)) continue;
         const int thread = warp_id() * kWarpSize + owner;
         if (columns != nullptr) columns[first + slot] = parked_columns[thread][slot];
-        if constexpr (merge.kHasValues) values[first + slot] = parked_values[thread][slot];
+        values[first + slot] = parked_values[thread][slot];
       }
       __syncwarp();
       position += parked;
@@ -204,12 +201,6 @@ void merge_counts(const Executor& executor, const RowUnions<I>& unions, I* count
   launch(executor, count_by_merging<I>, thread_per_row(unions), unions, counts, left);
 }
 
-template <class I>
-void merge_columns(const Executor& executor, const RowUnions<I>& unions, const Pattern<I>& result, I* columns,
-                   const RowBins<I>& left) {
-  merge_entries<NoValue>(executor, unions, {}, result, columns, nullptr, left);
-}
-
 template <class V, class I>
 void merge_entries(const Executor& executor, const RowUnions<I>& unions, const UnionValues<V>& inputs,
                    const Pattern<I>& result, I* columns, V* values, const RowBins<I>& left) {
@@ -217,9 +208,7 @@ void merge_entries(const Executor& executor, const RowUnions<I>& unions, const U
          left);
 }
 
-#define STAMP(I)                                                                           \
-  template void merge_counts(const Executor&, const RowUnions<I>&, I*, const RowList<I>&); \
-  template void merge_columns(const Executor&, const RowUnions<I>&, const Pattern<I>&, I*, const RowBins<I>&);
+#define STAMP(I) template void merge_counts(const Executor&, const RowUnions<I>&, I*, const RowList<I>&);
 GOSSAMER_FOR_EACH_INDEX(STAMP)
 #undef STAMP
 

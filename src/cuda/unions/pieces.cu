@@ -67,17 +67,12 @@ __global__ void __launch_bounds__(kThreads) flag_columns(const __grid_constant__
   if (piece >= pieces.count()) return;
   bool* const flags = pieces.flags_of(piece);
   pieces.walk(piece, [&](int t, const Batch<I>& batch) {
-    const Pattern<I>& source = pieces.unions.terms[t].source;
     for (std::int64_t first = 0; first < batch.size(); first += kChunk) {
-      typename Batch<I>::Place places[kStepsInFlight];
-      batch.locate(first, places);
       I columns[kStepsInFlight];
-#pragma unroll
-      for (int step = 0; step < kStepsInFlight; ++step)
-        columns[step] = places[step].exists ? load_constant(source.column_indices + places[step].entry) : -1;
+      batch.load_columns(pieces.unions.terms[t].source, first, columns);
 #pragma unroll
       for (const I column : columns) {
-        if (column >= 0) raise_flag(flags + (column - source.base));
+        if (column >= 0) raise_flag(flags + column);
       }
     }
   });

@@ -40,14 +40,6 @@ std::int64_t count_unions(const Executor& executor, const RowUnions<I>& unions, 
   return counts_to_offsets(executor, out.row_offsets, unions.rows, out.base);
 }
 
-template <class I>
-void fill_union_columns(const Executor& executor, const RowUnions<I>& unions, const Pattern<I>& pattern,
-                        I* columns) {
-  const RowBinBuffer<I> left(executor, pattern);
-  merge_columns(executor, unions, pattern, columns, left.bins());
-  fill_listed_columns(executor, unions, left.bins(), pattern, columns);
-}
-
 template <class T, class I>
 void fill_unions(const Executor& executor, const RowUnions<I>& unions, const TermValues<T>* values,
                  const UnionOutput<T, I>& out) {
@@ -56,15 +48,14 @@ void fill_unions(const Executor& executor, const RowUnions<I>& unions, const Ter
   merge_entries(executor, unions, inputs, out.pattern, out.columns, on_device(out.values), left.bins());
   if (out.columns != nullptr) fill_listed_columns(executor, unions, left.bins(), out.pattern, out.columns);
   for (int t = 0; t < unions.term_count; ++t) {
-    count_order_faults(executor, unions.terms[t].source, RowOrder::strictly_ascending,
-                       left.bins().order_faults, left.bins().lists[0].size, kBins);
+    count_order_faults(executor, unions.terms[t].source, left.bins().order_faults, left.bins().lists[0].size,
+                       kBins);
   }
   accumulate_values(executor, unions, inputs, left.bins(), out.pattern, on_device(out.values));
 }
 
-#define STAMP(I)                                                                                     \
-  template std::int64_t count_unions(const Executor&, const RowUnions<I>&, const OffsetsOutput<I>&); \
-  template void fill_union_columns(const Executor&, const RowUnions<I>&, const Pattern<I>&, I*);
+#define STAMP(I) \
+  template std::int64_t count_unions(const Executor&, const RowUnions<I>&, const OffsetsOutput<I>&);
 GOSSAMER_FOR_EACH_INDEX(STAMP)
 #undef STAMP
 

@@ -1,6 +1,6 @@
 // A row of a sparse product, and a block row of a conversion, is the union of some rows of other matrices:
-// its sources. These find such unions' sizes, columns and values. Each row takes the cheapest way that
-// can hold it: a thread that merges, a warp with a hash table, or a block with a bitmap.
+// its sources. These find such unions' sizes, columns and values. Each row of a product takes the cheapest
+// way that can hold it: a thread that merges, a warp with a hash table, or a block with a bitmap.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +26,7 @@ struct RowUnions {
   /// A second term has no selector and a group of 1.
   Term<I> terms[2];
   int term_count = 0;
-  /// A source's column, divided by this, is the result's. It is 1 where a term has a selector or values.
+  /// A source's column, divided by this, is the result's. Only the bitmap stage takes other than 1.
   Divisor column_divisor;
 };
 
@@ -48,11 +48,6 @@ struct UnionOutput {
 
 template <class I>
 std::int64_t count_unions(const Executor& executor, const RowUnions<I>& unions, const OffsetsOutput<I>& out);
-
-/// Writes the sorted columns, which `pattern` points at too.
-template <class I>
-void fill_union_columns(const Executor& executor, const RowUnions<I>& unions, const Pattern<I>& pattern,
-                        I* columns);
 
 /// Writes the values, and first the columns unless out.columns is null. `values` has one element per term.
 template <class T, class I>

@@ -131,6 +131,19 @@ class Batch {
     }
   }
 
+  /// The columns of the chunk that starts at entry `first`, counted from 0, and -1 where there is none.
+  __device__ void load_columns(const Pattern<I>& source, std::int64_t first,
+                               I (&columns)[kStepsInFlight]) const {
+    Place places[kStepsInFlight];
+    locate(first, places);
+#pragma unroll
+    for (int step = 0; step < kStepsInFlight; ++step) {
+      columns[step] = (places[step].exists ? load_constant(source.column_indices + places[step].entry)
+                                           : source.base - 1) -
+                      source.base;
+    }
+  }
+
  private:
   using Unsigned = std::make_unsigned_t<I>;
 
@@ -156,18 +169,18 @@ __device__ bool walk_columns(const RowUnions<I>& unions, I row, int warp, int wa
       for (std::int64_t first =
                std::int64_t{warp} * kChunk + load_constant(term.source.row_offsets + sources.begin) - base;
            first < end; first += warps * kChunk) {
-        const int left = static_cast<int>(min(end - first, std::int64_t{kChunk})) - lane_id();
+        // A lane takes neighbours, so that fewer lanes meet in one word of a bitmap.
+        const int own = lane_id() * kStepsInFlight;
+        const int left = static_cast<int>(min(end - first, std::int64_t{kChunk})) - own;
 #pragma unroll
-        for (int step = 0; step < kStepsInFlight; ++step) {
-          columns[step] = step * kWarpSize < left
-                              ? load_constant(source_columns + first + lane_id() + step * kWarpSize)
-                              : base;
-        }
+        for (int step = 0; step < kStepsInFlight; ++step)
+          columns[step] = step < left ? load_constant(source_columns + first + own + step) : base;
+        I previous = -1;
 #pragma unroll
         for (int step = 0; step < kStepsInFlight; ++step) {
           const I column = divide(columns[step] - base, unions.column_divisor);
-          const bool repeats = __shfl_up_sync(kAllLanes, column, 1) == column && lane_id() > 0;
-          columns[step] = step * kWarpSize < left && !repeats ? column : -1;
+          columns[step] = step < left && column != previous ? column : -1;
+          previous = column;
         }
         if (!visit(columns)) return false;
       }
@@ -180,13 +193,7 @@ __device__ bool walk_columns(const RowUnions<I>& unions, I row, int warp, int wa
       const Batch<I> batch(term, first, sources.end);
       for (std::int64_t chunk = own_batches ? 0 : warp * kChunk; chunk < batch.size();
            chunk += (own_batches ? 1 : warps) * kChunk) {
-        typename Batch<I>::Place places[kStepsInFlight];
-        batch.locate(chunk, places);
-#pragma unroll
-        for (int step = 0; step < kStepsInFlight; ++step) {
-          columns[step] =
-              (places[step].exists ? load_constant(source_columns + places[step].entry) : base - 1) - base;
-        }
+        batch.load_columns(term.source, chunk, columns);
         if (!visit(columns)) return false;
       }
     }

@@ -10,9 +10,6 @@ namespace gossamer::cuda {
 
 template <class I>
 void merge_counts(const Executor& executor, const RowUnions<I>& unions, I* counts, const RowList<I>& left);
-template <class I>
-void merge_columns(const Executor& executor, const RowUnions<I>& unions, const Pattern<I>& result, I* columns,
-                   const RowBins<I>& left);
 /// `columns` may be null.
 template <class V, class I>
 void merge_entries(const Executor& executor, const RowUnions<I>& unions, const UnionValues<V>& inputs,
