@@ -101,14 +101,8 @@ __device__ void sweep_bundles(const LaneLayout<V>& layout, const StagedRows<V, I
         add_round(entry, [](int) { return true; });
       if (entry < length)
         add_round(entry, [&](int k) { return k < kInFlight - 1 && entry + k * step < length; });
-#pragma unroll 1
-      for (int distance = 1 << lanes_log2; distance < 1 << team_log2; distance *= 2) {
 #pragma unroll
-        for (auto& sum : sums) {
-#pragma unroll
-          for (int k = 0; k < Lane::kSize; ++k) sum[k] = sum[k] + from_partner(sum[k], distance);
-        }
-      }
+      for (auto& sum : sums) sum.sum_over_groups(1 << lanes_log2, 1 << team_log2);
 #pragma unroll 1
       for (int row = 0; row < (group == 0 ? rows : 0); ++row) {
         sink.deliver(strip, sums[0], staged.tile, first_row + row);

@@ -1,9 +1,8 @@
 // For matrices with a few percent of their cells filled. Many rows of A run side by side in one block, from
 // left to right, so that a row of B fetched for one of them is still in L1 for the others. The row in front
 // waits for L2 while those behind it do not, which keeps them together.
-#include "cuda/entries.cuh"
+#include "cuda/row_product.cuh"
 #include "cuda/spmm.hpp"
-#include "cuda/strips.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -13,21 +12,9 @@ constexpr int kTeam = 16;
 constexpr int kMostLanes = 8;
 constexpr int kShortestMeanRow = 64;
 
-template <class V, class I>
-struct Product {
-  const I* row_offsets;
-  std::int64_t rows;
-  Entries<V, I> a;
-  DenseInput<V> b;
-  DenseOutput<V> c;
-  bool c_has_vector_rows;
-  int width;
-  DeviceScaling<V> scaling;
-};
-
 /// A team takes a row of A. Each of its groups of kLanes lanes takes one entry at a time.
 template <class V, class I, int kLanes, int kStripBytes>
-__global__ void __launch_bounds__(kTeam* kRowsPerBlock, 1) spmm_lockstep(Product<V, I> product) {
+__global__ void __launch_bounds__(kTeam* kRowsPerBlock, 1) spmm_lockstep(RowProduct<V, I> product) {
   using Lane = Strip<V, kStripBytes, true>;
   constexpr int kGroups = kTeam / kLanes;
   // Entries are fetched a round ahead, this many to a lane.
@@ -37,7 +24,7 @@ __global__ void __launch_bounds__(kTeam* kRowsPerBlock, 1) spmm_lockstep(Product
   await_previous_kernel();
   if (product.scaling.get().changes_nothing()) return;
   const int block_rows = blockDim.x / kTeam;
-  const std::int64_t row_blocks = divide_up(product.rows, block_rows);
+  const std::int64_t row_blocks = divide_up<std::int64_t>(product.rows, block_rows);
   const std::int64_t row = blockIdx.x % row_blocks * block_rows + threadIdx.x / kTeam;
   const int member = threadIdx.x % kTeam;
   const int group = member / kLanes;
@@ -85,25 +72,22 @@ __global__ void __launch_bounds__(kTeam* kRowsPerBlock, 1) spmm_lockstep(Product
       }
     }
   }
-#pragma unroll
-  for (int k = 0; k < Lane::kSize; ++k) sums[k] = sum_over_lanes(sums[k], kTeam, kLanes);
+  sums.sum_over_groups(kLanes, kTeam);
   if (row < product.rows && group == 0)
     strip.store(sums, product.scaling.get(), product.c, product.c_has_vector_rows, row);
 }
 
 template <int kLanes, int kStripBytes, class V, class I>
-void launch_panels(const Executor& executor, const Product<V, I>& product) {
+void launch_panels(const Executor& executor, const RowProduct<V, I>& product) {
   const std::int64_t panels = divide_up<std::int64_t>(product.width * sizeof(V), kLanes * kStripBytes);
+  const std::int64_t rows = product.rows;
   // A multiprocessor holds one block, so blocks shrink until the last wave is full too.
   const int multiprocessors = executor.card().multiprocessors;
-  const std::int64_t waves = divide_up(divide_up(product.rows, kRowsPerBlock) * panels, multiprocessors);
+  const std::int64_t waves = divide_up(divide_up(rows, kRowsPerBlock) * panels, multiprocessors);
   const int threads =
-      static_cast<int>(divide_up(product.rows * kTeam, waves * multiprocessors / panels * kWarpSize)) *
-      kWarpSize;
+      static_cast<int>(divide_up(rows * kTeam, waves * multiprocessors / panels * kWarpSize)) * kWarpSize;
   launch(executor, spmm_lockstep<V, I, kLanes, kStripBytes>,
-         {.blocks = divide_up(product.rows, threads / kTeam) * panels,
-          .threads = threads,
-          .overlaps_previous = true},
+         {.blocks = divide_up(rows, threads / kTeam) * panels, .threads = threads, .overlaps_previous = true},
          product);
 }
 
@@ -126,15 +110,7 @@ bool suits_lockstep(const Executor& executor, const CsrView<T, I>& a, std::int64
 template <class T, class I>
 void multiply_in_lockstep(const Executor& executor, const SparseOperand<T, I>& a, const DenseView<const T>& b,
                           const DenseView<T>& c, const Scaling<T>& scaling) {
-  using V = OnDevice<T>;
-  const Product<V, I> product{a.stored.row_offsets,
-                              a.rows(),
-                              entries_of(a),
-                              input_of(b, a.stored.base),
-                              {on_device(c.data), c.row_stride, c.column_stride},
-                              has_vector_rows(c, c.cols),
-                              static_cast<int>(c.cols),
-                              on_device(scaling)};
+  const auto product = row_product(a, b, c, scaling);
   const std::int64_t row_blocks = divide_up(a.rows(), kRowsPerBlock);
   // Wide strips halve the shuffles, which pays where they waste few lanes and still fill the card.
   const std::int64_t wide_panels = panels_of<T>(c.cols, 2 * kVectorBytes);

@@ -2,9 +2,8 @@
 // that would keep the other teams waiting.
 #include <bit>
 
-#include "cuda/entries.cuh"
+#include "cuda/row_product.cuh"
 #include "cuda/spmm.hpp"
-#include "cuda/strips.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -13,15 +12,7 @@ constexpr int kInFlight = 4;
 constexpr int kMostLanes = 8;
 
 template <class V, class I>
-struct Product {
-  const I* row_offsets;
-  int rows;
-  Entries<V, I> a;
-  DenseInput<V> b;
-  DenseOutput<V> c;
-  bool c_has_vector_rows;
-  int width;
-  DeviceScaling<V> scaling;
+struct Product : RowProduct<V, I> {
   /// A group of lanes covers the panel, and a team's groups share out the entries.
   int group_log2;
   int team_log2;
@@ -37,6 +28,7 @@ struct Product {
   template <class Lane>
   __device__ typename Lane::Values sum_entries(const Lane& strip, int entry, int end, int step,
                                                int lanes) const {
+    const Entries<V, I>& a = this->a;
     typename Lane::Values sums{};
     I columns[kInFlight];
     const auto load_columns = [&](int first) {
@@ -78,7 +70,7 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_rows(const __grid_constant
   const Lane strip(product.b, product.width, blockIdx.x % product.panels * lanes * Lane::kSize,
                    member & (lanes - 1), lanes);
   const auto offset = [&](int row) {
-    return static_cast<int>(product.row_offsets[min(row, product.rows)] - product.a.base);
+    return static_cast<int>(product.row_offsets[min(I{row}, product.rows)] - product.a.base);
   };
 
   const int row = product.row_of(warp_id(), lane_id());
@@ -142,16 +134,7 @@ void multiply_rows(const Executor& executor, const SparseOperand<T, I>& a, const
   const std::uint64_t team = std::min<std::uint64_t>(
       lanes * std::bit_ceil(divide_up(mean_length, kMeanRounds * kInFlight)), kWarpSize);
   const Product<V, I> product{
-      a.stored.row_offsets,
-      static_cast<int>(a.rows()),
-      entries_of(a),
-      input_of(b.view, a.stored.base),
-      {on_device(c.data), c.row_stride, c.column_stride},
-      has_vector_rows(c, c.cols),
-      static_cast<int>(c.cols),
-      on_device(scaling),
-      std::countr_zero(lanes),
-      std::countr_zero(team),
+      row_product(a, b.view, c, scaling), std::countr_zero(lanes), std::countr_zero(team),
       static_cast<int>(std::max(kMostRounds * kInFlight * team / lanes, 2 * mean_length)),
       static_cast<int>(divide_up(vectors, lanes))};
   launch(executor, b.vectors ? spmm_rows<V, I, true> : spmm_rows<V, I, false>,
