@@ -17,9 +17,7 @@ constexpr int kWidestDigit = 10;
 constexpr int kMostBlocksAtWidest = 32;
 // Past this, scattering whole records costs more than the launches of a device-wide sort.
 constexpr int kMostEntriesPerBlock = 12 * kThreads;
-using Count = std::uint16_t;
-static_assert(kMostEntriesPerBlock <= UINT16_MAX);
-constexpr int kBinsPerLoad = sizeof(int4) / sizeof(Count);
+constexpr int kBinsPerLoad = sizeof(int4) / sizeof(int);
 constexpr int kInFlight = 4;
 
 struct alignas(16) Record {
@@ -36,11 +34,10 @@ struct Passes {
   int run;
   /// Two arrays of all the entries, which the passes write in turn.
   Record* records;
-  /// By block. The counts in one load are of bins far apart, so that adding them up meets no bank twice.
-  Count* block_counts;
+  /// By block, then by bin.
+  int* block_counts;
 
   __host__ __device__ int bins() const { return 1 << digit_bits; }
-  __device__ int loads_log2() const { return digit_bits - std::countr_zero(unsigned{kBinsPerLoad}); }
   std::size_t shared_bytes() const { return (kWarps + 2) * bins() * sizeof(int); }
 };
 
@@ -90,25 +87,21 @@ class Sorter {
         counter = sum;
         sum += own;
       }
-      const int load = bin & ((1 << passes_.loads_log2()) - 1);
-      passes_
-          .block_counts[blockIdx.x * passes_.bins() + load * kBinsPerLoad + (bin >> passes_.loads_log2())] =
-          static_cast<Count>(sum);
+      passes_.block_counts[blockIdx.x * passes_.bins() + bin] = sum;
       totals_[bin] = before_block_[bin] = 0;
     }
   }
 
   /// Turns the counters into the places of each warp's first entries.
   __device__ void place() const {
-    const int loads_log2 = passes_.loads_log2();
+    const int loads_log2 = passes_.digit_bits - std::countr_zero(unsigned{kBinsPerLoad});
     const int load = threadIdx.x & ((1 << loads_log2) - 1);
     int totals[kBinsPerLoad] = {};
     int before[kBinsPerLoad] = {};
-#pragma unroll 5
+#pragma unroll 8
     for (unsigned block = threadIdx.x >> loads_log2; block < gridDim.x; block += kThreads >> loads_log2) {
       const int4 loaded = reinterpret_cast<const int4*>(passes_.block_counts)[(block << loads_log2) + load];
-      Count counts[kBinsPerLoad];
-      memcpy(counts, &loaded, sizeof(counts));
+      const int counts[] = {loaded.x, loaded.y, loaded.z, loaded.w};
 #pragma unroll
       for (int k = 0; k < kBinsPerLoad; ++k) {
         totals[k] += counts[k];
@@ -117,8 +110,8 @@ class Sorter {
     }
 #pragma unroll
     for (int k = 0; k < kBinsPerLoad; ++k) {
-      if (totals[k] != 0) atomicAdd(totals_ + (k << loads_log2) + load, totals[k]);
-      if (before[k] != 0) atomicAdd(before_block_ + (k << loads_log2) + load, before[k]);
+      if (totals[k] != 0) atomicAdd(totals_ + load * kBinsPerLoad + k, totals[k]);
+      if (before[k] != 0) atomicAdd(before_block_ + load * kBinsPerLoad + k, before[k]);
     }
     __syncthreads();
     if (const int first = warp_id() * kWarpSize; first < passes_.bins()) {
@@ -283,7 +276,7 @@ void transpose_in_one_launch(const Executor& executor, const Transposition<V, I>
   const int record_count = std::min(passes.count, 2) * nnz;
   const Scratch<Record> scratch(executor, record_count + blocks * passes.bins() / kBinsPerLoad);
   passes.records = scratch.data();
-  passes.block_counts = reinterpret_cast<Count*>(scratch.data() + record_count);
+  passes.block_counts = reinterpret_cast<int*>(scratch.data() + record_count);
   launch(executor, sort_by_column<V, I>,
          {.blocks = blocks, .threads = kThreads, .shared_bytes = passes.shared_bytes(), .meets = true}, job,
          passes);
