@@ -137,7 +137,7 @@ __device__ int row_holding(const Tile<I>& tile, const LocalOffset* offsets, int 
 }
 
 // Fewer lanes take more steps, but make fewer loads in all.
-inline constexpr int kLanesPerStoredCut = 4;
+inline constexpr int kLanesPerStoredCut = 8;
 
 template <class I>
 __global__ void find_cuts(Tiling<I> tiling, Cut<I>* cuts) {
@@ -175,7 +175,8 @@ class Tiles {
  private:
   // Up to this many tiles a multiprocessor, a search in each block costs less than one more launch.
   static constexpr int kMostWavesThatSearch = 32;
-  static constexpr int kWavesThatStartEarly = 8;
+  // Enough to keep the memory busy until the stored cuts are ready.
+  static constexpr int kWavesThatStartEarly = 4;
 
   Tiling<I> tiling_;
   detail::Scratch<Cut<I>> cuts_;
@@ -193,28 +194,13 @@ inline constexpr int kEntryTileStride = 2047;
 
 template <class I, class Work>
 __global__ void __launch_bounds__(kBlockThreads) for_each_entry_kernel(Tiling<I> tiling, Work work) {
-  // A thread searches for one entry's row, and steps on from there for the next few. An odd count spreads
-  // the threads over the banks.
-  constexpr int kEntriesPerSearch = 9;
-  static_assert(kEntriesPerSearch * kBlockThreads > kEntryTileStride);
   __shared__ LocalOffset offsets[kEntryTileStride + 2];
-  __shared__ LocalOffset rows[kEntryTileStride + 1];
   const Tile<I> tile = find_tile(tiling, blockIdx.x);
   stage_offsets<kBlockThreads>(tiling, tile, offsets);
   __syncthreads();
-  if (const int first = threadIdx.x * kEntriesPerSearch; first < tile.entries) {
-    int row = row_holding(tile, offsets, first);
-#pragma unroll 1
-    for (int entry = first; entry < min(first + kEntriesPerSearch, tile.entries); ++entry) {
-      if (offsets[row + 1] <= entry)
-        row = offsets[row + 2] > entry ? row + 1 : row_holding(tile, offsets, entry);
-      rows[entry] = static_cast<LocalOffset>(row);
-    }
-  }
-  __syncthreads();
 #pragma unroll 2
   for (int entry = threadIdx.x; entry < tile.entries; entry += kBlockThreads)
-    work(tile.first_row + rows[entry], tile.first_entry + entry);
+    work(tile.first_row + row_holding(tile, offsets, entry), tile.first_entry + entry);
 }
 
 /// Calls work(row, entry) on the device for every entry, both counted from 0.
