@@ -129,7 +129,9 @@ LaneLayout<OnDevice<T>> along_rows(const DenseRows<T>& b, int base, std::int64_t
   constexpr std::uint64_t kNarrowestWidePanel = 256;
   const auto panel_bytes =
       std::max<std::uint64_t>(std::bit_ceil(static_cast<std::uint64_t>(width) * sizeof(T)), kVectorBytes);
-  const bool wide = panel_bytes >= kNarrowestWidePanel;
+  // Rows that are read an element at a time need 16 lanes for a load to cover a good part of a cache line.
+  const bool by_elements = !b.vectors && b.view.cols * sizeof(T) % kVectorBytes != 0;
+  const bool wide = panel_bytes >= (by_elements ? 2 : 1) * kNarrowestWidePanel;
   return {input_of(b.view, base), std::countr_zero(panel_bytes / (wide ? 2 * kVectorBytes : kVectorBytes)),
           wide, b.vectors};
 }
@@ -163,11 +165,13 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
                         bool may_read_in_place) {
   // Narrow passes keep twice as many rows of B in L2, but with long rows it costs more to read A again.
   constexpr int kLongMeanRow = 24;
+  // And with very short ones, B's rows are read too few times to repay writing C in parts.
+  constexpr int kShortMeanRow = 4;
   // Rows of B that two blocks share stay in L2 between their reads only if a block is soon done.
   constexpr int kOutputBytes = 14 << 10;
   // More would take shared memory from L1.
   constexpr int kStagedBytes = 20 << 10;
-  constexpr int kStagedBytesInPlace = 16 << 10;
+  constexpr int kStagedBytesInPlace = 12 << 10;
   constexpr int kShortestStride = 128;
   // A product with fewer items than this to a tile is quicker in narrow passes, as a warp then takes more
   // entries at a time.
@@ -179,7 +183,8 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
   const auto all_items = [&](int pass_bytes) { return items * divide_up(row_bytes, pass_bytes); };
   // At other widths, narrow passes would read the cache lines between them twice.
   const bool splits_evenly = row_bytes % (kWidestPanelBytes / 2) == 0;
-  const bool narrow = !may_read_in_place && splits_evenly && a.nnz < kLongMeanRow * a.rows;
+  const bool narrow =
+      !may_read_in_place && splits_evenly && a.nnz < kLongMeanRow * a.rows && a.nnz >= kShortMeanRow * a.rows;
   int pass_bytes = narrow ? kWidestPanelBytes / 2 : kWidestPanelBytes;
   while (pass_bytes > kNarrowestPass &&
          all_items(pass_bytes) < kSmallTile * kTilesPerMultiprocessor * executor.card().multiprocessors)
@@ -191,11 +196,16 @@ BlockShare choose_share(const Executor& executor, const CsrView<T, I>& a, const 
       stride_to_fill_card(executor, all_items(pass_bytes), kShortestStride,
                           (may_read_in_place ? kStagedBytesInPlace : kStagedBytes) / entry_bytes);
   if (may_read_in_place) return {longest, pass_width, 0};
-  const std::int64_t most_rows = kOutputBytes / std::min<std::int64_t>(pass_bytes, row_bytes);
-  const auto stride =
-      static_cast<int>(std::clamp<std::int64_t>(most_rows * items / a.rows, kShortestStride, longest));
+  const std::int64_t row_bytes_in_pass = std::min<std::int64_t>(pass_bytes, row_bytes);
+  const std::int64_t most_rows = kOutputBytes / row_bytes_in_pass;
   // With narrow rows, a warp takes enough of them to write whole sectors by itself.
-  if (c.column_stride == 1 || row_bytes <= kNarrowestPass / 2) return {stride, pass_width, 0};
+  const bool turned = c.column_stride != 1 && row_bytes > kNarrowestPass / 2;
+  std::int64_t wanted = most_rows * items / a.rows;
+  // Short rows share little of B, and need L1 for their loads in flight. So turned rows count as staged too.
+  if (turned && a.nnz < kLongMeanRow * a.rows)
+    wanted = std::min(wanted, kStagedBytes * items / (items * entry_bytes + a.rows * row_bytes_in_pass));
+  const auto stride = static_cast<int>(std::clamp<std::int64_t>(wanted, kShortestStride, longest));
+  if (!turned) return {stride, pass_width, 0};
   // A little more than the mean, so that most tiles are turned in one go.
   const std::int64_t rows =
       std::min(stride * a.rows / items * 9 / 8 + 1 + round_rows(a, c), most_rows * 3 / 2);
