@@ -50,12 +50,11 @@ __device__ unsigned find_bundles(const StagedRows<V, I>& staged) {
 }
 
 /// A team of lanes takes each bundle and panel. `Sink` is as for TileSweep.
-template <bool kVectors, class V, class I, class Sink>
+template <bool kVectors, int kBytesInFlight, class V, class I, class Sink>
 __device__ void sweep_bundles(const LaneLayout<V>& layout, const StagedRows<V, I>& staged, unsigned starts,
                               int first_column, int end_column, const Sink& sink) {
   using Lane = Strip<V, kVectorBytes, kVectors>;
-  // As in TileSweep.
-  constexpr int kInFlight = sizeof(V) == 4 ? 4 : 8;
+  constexpr int kInFlight = kBytesInFlight / kVectorBytes;
   const int lanes_log2 = layout.lanes_log2 + (layout.wide_strips ? 1 : 0);
   const int panel_width = Lane::kSize << lanes_log2;
   const int bundles = __popc(starts);

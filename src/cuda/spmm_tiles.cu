@@ -98,7 +98,7 @@ struct Delivery {
   }
 };
 
-template <class V, class I, bool kTurned>
+template <class V, class I, bool kTurned, bool kOnlyVectors = false>
 __global__ void __launch_bounds__(kSweepThreads, sizeof(V) == 4 ? 8 : 6)
     spmm_tiles(const __grid_constant__ Product<V, I> product) {
   const int pass = divide(static_cast<int>(blockIdx.x), product.tile_count);
@@ -107,18 +107,18 @@ __global__ void __launch_bounds__(kSweepThreads, sizeof(V) == 4 ? 8 : 6)
   if (staged.tile.rows == 0 || product.scaling.get().changes_nothing()) return;
   const int first_column = pass * product.pass_width;
   const int end_column = min(first_column + product.pass_width, product.width);
-  const bool in_place = !kTurned && product.in_place != nullptr && *product.in_place != 0;
+  const bool in_place = !kTurned && !kOnlyVectors && product.in_place != nullptr && *product.in_place != 0;
   const LaneLayout<V>& layout = product.layouts[in_place ? 2 : end_column == product.width ? 1 : 0];
   const Delivery<V, I, kTurned> delivery{product, index, first_column};
   if constexpr (kTurned) {
 #pragma unroll 1
     for (int first = 0; first < staged.tile.rows; first += product.turned_rows - 1) {
       const StagedRows<V, I> part = staged.part(first, product.turned_rows - 1);
-      sweep_rows(layout, part, first_column, end_column, delivery);
+      sweep_rows<kOnlyVectors>(layout, part, first_column, end_column, delivery);
       delivery.write_turned(part.tile, end_column);
     }
   } else {
-    sweep_rows(layout, staged, first_column, end_column, delivery);
+    sweep_rows<kOnlyVectors>(layout, staged, first_column, end_column, delivery);
   }
 }
 
@@ -242,7 +242,12 @@ void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, cons
       share.turned_rows,
       carries.carries(),
       on_device(scaling)};
-  launch(executor, share.turned_rows > 0 ? spmm_tiles<V, I, true> : spmm_tiles<V, I, false>,
+  // Floats spill registers if their kernel can also read B an element at a time.
+  const bool only_vectors = b.vectors && alternative.chosen == nullptr;
+  launch(executor,
+         share.turned_rows > 0 ? spmm_tiles<V, I, true>
+         : only_vectors        ? spmm_tiles<V, I, false, sizeof(V) == 4>
+                               : spmm_tiles<V, I, false>,
          {.blocks = tiles.count() * passes,
           .threads = kSweepThreads,
           .shared_bytes = product.shared_bytes(),

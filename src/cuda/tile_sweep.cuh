@@ -10,7 +10,7 @@ namespace gossamer::cuda {
 
 /// `Sink` takes each row's sums: deliver(strip, sums, tile, row). Its lead(tile) says how many rows before
 /// the first a warp's share should seem to start.
-template <class V, class I, int kStripBytes, bool kVectors, class Sink>
+template <class V, class I, int kStripBytes, bool kVectors, int kBytesInFlight, class Sink>
 class TileSweep {
  public:
   __device__ TileSweep(const LaneLayout<V>& layout, const StagedRows<V, I>& staged, int end_column,
@@ -64,8 +64,7 @@ class TileSweep {
   static constexpr int kMostTimesTheMean = 3;
   // Past this, a row is worth the two barriers of sharing it among the warps.
   static constexpr int kMostWarpSteps = 48;
-  // Floats need more registers for each byte, and do better with more warps and fewer loads in each.
-  static constexpr int kInFlight = (sizeof(V) == 4 ? 64 : 128) / kStripBytes;
+  static constexpr int kInFlight = kBytesInFlight / kStripBytes;
 
   __device__ Lane strip_at(int first_column) const {
     return {layout_.b, end_column_, first_column, lane_id() & ((1 << lanes_log2_) - 1), 1 << lanes_log2_};
@@ -74,6 +73,8 @@ class TileSweep {
   /// Sums every step-th entry, and then adds together the groups of each team.
   __device__ Values sum_entries(const Lane& strip, int begin, int end, int step, int team_log2) const {
     Values sums{};
+    // Floats' rounds vary with alignment, so what fills them must not even change the sign of a zero.
+    const V filler = sizeof(V) == 4 ? V{-0.0F} : V{};
     // Each load is assigned on both branches; otherwise the compiler waits for one before it starts the next.
     const auto add_round = [&](auto exists) {
       Values rows[kInFlight];
@@ -83,7 +84,7 @@ class TileSweep {
       }
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) {
-        sums.add(exists(k) ? conjugate_if(staged_.conjugated, staged_.values[begin + k * step]) : V{},
+        sums.add(exists(k) ? conjugate_if(staged_.conjugated, staged_.values[begin + k * step]) : filler,
                  rows[k]);
       }
     };
@@ -149,24 +150,29 @@ class TileSweep {
   int lanes_log2_;
 };
 
-template <class V, class I, class Sink>
+template <bool kOnlyVectors, class V, class I, class Sink>
 __device__ void sweep_rows(const LaneLayout<V>& layout, const StagedRows<V, I>& staged, int first_column,
                            int end_column, const Sink& sink) {
+  // Floats need more registers for each byte, and do better with more warps and fewer loads in each.
+  constexpr int kBytesInFlight = sizeof(V) > 4 ? 128 : kOnlyVectors ? 96 : 64;
   __shared__ uint4 room[kSweepWarps * kWidestPanelBytes / sizeof(uint4)];
   V* warp_sums = reinterpret_cast<V*>(room);
+  const bool vectors = kOnlyVectors || layout.vectors;
   if (const unsigned starts = find_bundles(staged); starts != 0) {
-    layout.vectors ? sweep_bundles<true>(layout, staged, starts, first_column, end_column, sink)
-                   : sweep_bundles<false>(layout, staged, starts, first_column, end_column, sink);
-  } else if (layout.vectors && layout.wide_strips) {
-    TileSweep<V, I, 2 * kVectorBytes, true, Sink>(layout, staged, end_column, sink)
+    vectors ? sweep_bundles<true, kBytesInFlight>(layout, staged, starts, first_column, end_column, sink)
+            : sweep_bundles<false, kBytesInFlight>(layout, staged, starts, first_column, end_column, sink);
+  } else if (vectors && layout.wide_strips) {
+    TileSweep<V, I, 2 * kVectorBytes, true, kBytesInFlight, Sink>(layout, staged, end_column, sink)
         .run(first_column, warp_sums);
-  } else if (layout.vectors) {
-    TileSweep<V, I, kVectorBytes, true, Sink>(layout, staged, end_column, sink).run(first_column, warp_sums);
+  } else if (vectors) {
+    TileSweep<V, I, kVectorBytes, true, kBytesInFlight, Sink>(layout, staged, end_column, sink)
+        .run(first_column, warp_sums);
   } else if (layout.wide_strips) {
-    TileSweep<V, I, 2 * kVectorBytes, false, Sink>(layout, staged, end_column, sink)
+    TileSweep<V, I, 2 * kVectorBytes, false, kBytesInFlight, Sink>(layout, staged, end_column, sink)
         .run(first_column, warp_sums);
   } else {
-    TileSweep<V, I, kVectorBytes, false, Sink>(layout, staged, end_column, sink).run(first_column, warp_sums);
+    TileSweep<V, I, kVectorBytes, false, kBytesInFlight, Sink>(layout, staged, end_column, sink)
+        .run(first_column, warp_sums);
   }
 }
 

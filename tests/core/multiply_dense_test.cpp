@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "dense_product.hpp"
 #include "expect.hpp"
 #include "gossamer/error.hpp"
@@ -383,6 +385,39 @@ TEST(EqualBits, TilesAndRunsOfRows) {
       expect_equal_bits(product, random);
     }
   }
+}
+
+TEST(EqualBits, RowMajorFloatsInTiles) {
+  Random random(21);
+  for (const std::int64_t width : {8, 32, 41, 64}) {
+    for (const Specimen* a : {&lopsided_rows(), &rows_in_runs()}) {
+      DenseProduct product = random_product(*a, {{.single = true}}, Values::fractions, width, random);
+      product.form.transposed = false;
+      product.b = product.c = {};
+      product.setup.shifts = {};
+      EXPECT_EQ(product.faults(), "") << product.describe();
+      expect_equal_bits(product, random);
+    }
+  }
+}
+
+TEST(EqualBits, SumsThatUnderflowKeepTheirSignAtAnyAlignment) {
+  constexpr std::int64_t kWidth = 32;
+  constexpr std::int64_t kCols = 70'000;
+  Random random(22);
+  HostCsr tiny = with_row_lengths(uniform_lengths(12'000, 1, 13, random), kCols, Order::sorted, random);
+  tiny.values.assign(tiny.columns.size(), -0x1p-100);
+  const auto a = upload<float>(context(), tiny);
+  const Array<float> b(context(), std::vector(kCols * kWidth + 1, 0x1p-100F));
+  const auto signs = [&](int shift) {
+    Array<float> c(context(), tiny.rows * kWidth);
+    multiply(context(), a, row_major_view(b.data() + shift, kCols, kWidth),
+             row_major_view(c.data(), tiny.rows, kWidth));
+    std::vector<bool> negative;
+    for (const float sum : c.to_vector()) negative.push_back(std::signbit(sum));
+    return negative;
+  };
+  EXPECT_TRUE(signs(0) == signs(1));
 }
 
 TEST(EqualBits, CrowdedRows) {
