@@ -1,5 +1,6 @@
 #include "gossamer/convert.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -105,6 +106,16 @@ TEST(ToBsr, AMillionSortedEntries) {
               Indices(30'000), uniform_lengths(12'000, 60, 140, random)});
   const Specimen a{"many sorted rows", with_row_lengths(lengths, 30'001, Order::sorted, random)};
   expect_right(random_conversion(a, kAllTypes.front(), {2, 1}, random));
+}
+
+TEST(ToBsr, AddsDuplicatesThatLieSideBySide) {
+  std::vector<Specimen> matrices = ladders(Size::small);
+  for (Specimen& a : matrices) {
+    const auto columns = a.pattern.columns.begin();
+    for (std::int64_t row = 0; row < a.pattern.rows; ++row)
+      std::sort(columns + a.pattern.offsets[row], columns + a.pattern.offsets[row + 1]);
+  }
+  check_conversions(matrices, 350'000);
 }
 
 TEST(ToBsr, AddsALoneDuplicateAnywhereInASortedRow) {

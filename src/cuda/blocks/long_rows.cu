@@ -33,12 +33,47 @@ __device__ I lower_bound_in_group(const I* sorted, Range<I> range, I key, int la
   return range.begin;
 }
 
+/// Each team of the thread block calls store(column, value) for its part of a row, with duplicates added up.
+/// Returns false to some thread if a part descends or store() does not know a column.
+template <class V, class I, class Store>
+__device__ bool copy_parts(const Conversion<V, I>& job, Range<I> part, int team_log2, Store store) {
+  using Unsigned = std::make_unsigned_t<I>;
+  const Unsigned count = part.size();
+  const Unsigned member = threadIdx.x & ((1U << team_log2) - 1);
+  const auto column_at = [&](Unsigned k) { return job.column(part.begin + static_cast<I>(k)); };
+  bool descends = false;
+  bool repeats = false;
+#pragma unroll 2
+  for (Unsigned k = member; k < count; k += 1U << team_log2) {
+    const I column = column_at(k);
+    const I previous = k > 0 ? column_at(k - 1) : -1;
+    descends |= column < previous;
+    repeats |= column == previous;
+  }
+  // Duplicates that lie apart would race for their cell.
+  if (__syncthreads_or(descends) != 0) return false;
+  repeats = __syncthreads_or(repeats) != 0;
+  bool all_known = true;
+#pragma unroll 1
+  for (Unsigned k = member; k < count; k += 1U << team_log2) {
+    const I column = column_at(k);
+    V value = load_constant(job.values + part.begin + k);
+    if (repeats) {
+      if (k > 0 && column_at(k - 1) == column) continue;
+#pragma unroll 1
+      for (Unsigned next = k + 1; next < count && column_at(next) == column; ++next)
+        value = value + load_constant(job.values + part.begin + next);
+    }
+    all_known &= store(column, value);
+  }
+  return all_known;
+}
+
 /// A block too large for shared memory is built in place.
 template <class V, class I, bool kInWindow>
 __global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 12 ? 8 : 1)
     build_pieces(const __grid_constant__ Conversion<V, I> job, LongRows<I> list) {
   using Offset = std::conditional_t<kInWindow, int, std::int64_t>;
-  using Unsigned = std::make_unsigned_t<I>;
   __shared__ I columns[kMostBlocksInPiece];
   __shared__ I ends[2 * kRowsAtOnce];
   const auto block_size = static_cast<Offset>(job.block_size);
@@ -79,31 +114,16 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 12 ? 8
       ends[search] = lower_bound_in_group(job.a.column_indices, range, key, search_log2);
       __syncthreads();
       const int team = static_cast<int>(threadIdx.x) >> team_log2;
-      const I begin = ends[2 * team];
-      Unsigned count = ends[2 * team + 1] - begin;
-      const Unsigned member = threadIdx.x & ((1U << team_log2) - 1);
-      bool disorder = false;
-#pragma unroll 2
-      for (Unsigned k = member; k < count; k += 1U << team_log2) {
-        const I column = job.column(begin + static_cast<I>(k));
-        disorder |= k > 0 && column <= job.column(begin + static_cast<I>(k) - 1);
-      }
-      if (disorder) *list.disorder = 1;
-      // Duplicates would race for their cell.
-      if (__syncthreads_or(disorder) != 0) count = 0;
-#pragma unroll 1
-      for (Unsigned k = member; k < count; k += 1U << team_log2) {
-        const I column = job.column(begin + static_cast<I>(k));
-        const V value = load_constant(job.values + begin + k);
-        const I block_column = divide(column, job.width);
-        const int block = lower_bound(columns, 0, blocks - 1, block_column);
-        if (columns[block] != block_column) {
-          *list.disorder = 1;
-          continue;
-        }
-        cells[block * block_size +
-              job.template place_in_block<Offset>(rows - left + team, column, block_column)] = value;
-      }
+      const bool in_order =
+          copy_parts(job, {ends[2 * team], ends[2 * team + 1]}, team_log2, [&](I column, V value) {
+            const I block_column = divide(column, job.width);
+            const int block = lower_bound(columns, 0, blocks - 1, block_column);
+            if (columns[block] != block_column) return false;
+            cells[block * block_size +
+                  job.template place_in_block<Offset>(rows - left + team, column, block_column)] = value;
+            return true;
+          });
+      if (!in_order) *list.disorder = 1;
       __syncthreads();
     }
     if constexpr (kInWindow) flush_window(window, lead, lead + blocks * block_size, output - lead);

@@ -12,7 +12,7 @@ struct LongRows {
   /// Two numbers for each: its block row and its first block.
   RowList<I> pieces;
   int blocks_per_piece;
-  /// Not 0 once a piece has found a row that does not strictly ascend.
+  /// Not 0 once a piece has found a column below the one before it.
   unsigned long long* disorder;
 
   /// Called by one whole warp.
