@@ -12,9 +12,13 @@ constexpr int kLongestThinRow = 28;
 constexpr int kWidestThinBlock = 4;
 // Below this many elements, the byte strides between a team's blocks fit in 32 bits.
 constexpr std::int64_t kLargestPlainBlock = 1 << 20;
+// Teams hide latency with many loads each, which needs registers; thin rows with many threads.
+template <class V, class I>
+constexpr int kResidentTeamBlocks = sizeof(V) + sizeof(I) <= 8 ? 4 : 3;
+constexpr int kResidentThinBlocks = 6;
 
 template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 8 ? 4 : 3)
+__global__ void __launch_bounds__(kBlockThreads, kResidentTeamBlocks<V, I>)
     bsrmv_teams(const __grid_constant__ BlockRows<V, I> a, const __grid_constant__ Teams teams, const V* x,
                 V* y, DeviceScaling<V> scaling) {
   // As many loads as the registers of the resident blocks can hold.
@@ -38,7 +42,7 @@ __global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 8 ? 4 
 /// For block rows of a few small blocks: a thread takes a whole output row, and the warp's loads between them
 /// use all of each cache line.
 template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads, 6)
+__global__ void __launch_bounds__(kBlockThreads, kResidentThinBlocks)
     bsrmv_thin_rows(const __grid_constant__ BlockRows<V, I> a, const __grid_constant__ Teams teams,
                     const V* x, V* y, DeviceScaling<V> scaling) {
   __shared__ V sums[kBlockThreads];
@@ -78,11 +82,14 @@ __global__ void __launch_bounds__(kBlockThreads, 6)
 constexpr int kColumnThreads = 128;
 // With more, a row of a 3D mesh leaves lanes idle; with fewer, a load covers too little of a cache line.
 constexpr int kColumnLanes = 8;
+// The shortest columns need fewer registers.
+template <class I, int kSide>
+constexpr int kResidentColumnBlocks = kSide == 2 && sizeof(I) == 4 ? 10 : 6;
 
 /// For small square column-major blocks. A lane takes one column of a block at a time, which needs one index
 /// and one element of x, and keeps a sum for each row. With kPairs it loads two values at once.
 template <class V, class I, int kSide, bool kPairs>
-__global__ void __launch_bounds__(kColumnThreads, kSide == 2 && sizeof(I) == 4 ? 10 : 6)
+__global__ void __launch_bounds__(kColumnThreads, kResidentColumnBlocks<I, kSide>)
     bsrmv_columns(const __grid_constant__ BlockRows<V, I> a, const __grid_constant__ Teams teams, const V* x,
                   V* y, DeviceScaling<V> scaling) {
   struct alignas(kPairs ? 2 * sizeof(V) : alignof(V)) Column {

@@ -11,6 +11,9 @@ namespace {
 
 // Longer rows may be cut, and then cost a carry.
 constexpr int kLongestUncut = 128;
+// More would leave too few registers for the loads in flight.
+template <class V>
+constexpr int kResidentBlocks = sizeof(V) == 4 ? 8 : 6;
 
 template <class V, class I>
 struct Product {
@@ -99,7 +102,7 @@ struct Delivery {
 };
 
 template <class V, class I, bool kTurned, bool kOnlyVectors = false>
-__global__ void __launch_bounds__(kSweepThreads, sizeof(V) == 4 ? 8 : 6)
+__global__ void __launch_bounds__(kSweepThreads, kResidentBlocks<V>)
     spmm_tiles(const __grid_constant__ Product<V, I> product) {
   const int pass = divide(static_cast<int>(blockIdx.x), product.tile_count);
   const int index = blockIdx.x - pass * static_cast<int>(product.tiling.count);

@@ -154,6 +154,10 @@ DeviceScaling<OnDevice<T>> on_device(const Scaling<T>& scaling) {
   return {on_device(scaling.alpha), on_device(scaling.beta)};
 }
 
+/// The type in which CUDA's atomics take an index.
+template <class I>
+using AtomicWord = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+
 /// Adds without waiting for the old value. In global memory a float sum loses subnormals.
 template <class V>
 __device__ void add_atomically(V* sum, V term) {

@@ -27,6 +27,12 @@ __device__ inline int rank_among(unsigned lanes) {
   return __popc(lanes & ((1U << lane_id()) - 1));
 }
 
+/// How many marks come before `bit` in its word of a bitmap.
+template <class Integer>
+__device__ int rank_in_word(unsigned word, Integer bit) {
+  return __popc(word & ((1U << bit % kWordBits) - 1));
+}
+
 /// Removes the lowest lane from a set and returns it.
 __device__ inline int take_lowest(unsigned& lanes) {
   const int lane = __ffs(static_cast<int>(lanes)) - 1;

@@ -1,6 +1,6 @@
 // Numbers the blocks of a run of block rows without sorting. The entries mark the high bits of their block
 // columns in a bitmap, and each marked bit becomes a word of the next bitmap, for five more bits: a trie,
-// built a level at a time. A banded matrix needs one level, and the entries may be in any order.
+// built a level at a time. A narrow band needs one level, and the entries may be in any order.
 #pragma once
 
 #include "cuda/launch.cuh"
@@ -12,6 +12,23 @@ namespace gossamer::cuda {
 inline constexpr int kRunEntriesPerThread = 7;
 /// The most entries in a run, and the most rows.
 inline constexpr int kRunCapacity = kRunEntriesPerThread * kBlockThreads;
+
+/// The least and the greatest of a thread's numbers, compared as `Number`.
+template <class Number>
+struct Extremes {
+  Number least;
+  Number greatest;
+
+  template <class Element>
+  __device__ explicit Extremes(const Element (&numbers)[kRunEntriesPerThread])
+      : least(numbers[0]), greatest(numbers[0]) {
+#pragma unroll
+    for (const Number number : numbers) {
+      least = min(least, number);
+      greatest = max(greatest, number);
+    }
+  }
+};
 
 /// One level at a time of the trie. It lies in shared memory.
 template <class I>
@@ -27,15 +44,9 @@ class ColumnTrie {
 
   /// Takes note of the columns' range. The caller synchronises before and after.
   __device__ void admit(const I (&columns)[kRunEntriesPerThread], bool busy) {
-    Unsigned least = columns[0];
-    Unsigned greatest = columns[0];
-#pragma unroll
-    for (const Unsigned column : columns) {
-      least = min(least, column);
-      greatest = max(greatest, column);
-    }
-    const Unsigned not_least = greatest_in_warp(busy ? ~least : 0);
-    greatest = greatest_in_warp(busy ? greatest : 0);
+    const Extremes<Unsigned> own(columns);
+    const Unsigned not_least = greatest_in_warp(busy ? ~own.least : 0);
+    const Unsigned greatest = greatest_in_warp(busy ? own.greatest : 0);
     if (lane_id() == 0) {
       atomicMin(&least_, ~not_least);
       atomicMax(&greatest_, greatest);
@@ -81,11 +92,11 @@ class ColumnTrie {
     return before_[word];
   }
   __device__ int rank_of(unsigned place) const {
-    return before_[place / kWordBits] + __popc(bits_[place / kWordBits] & ((1U << place % kWordBits) - 1));
+    return before_[place / kWordBits] + rank_in_word(bits_[place / kWordBits], place);
   }
 
  private:
-  using Unsigned = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+  using Unsigned = AtomicWord<I>;
   static constexpr int kWordsPerThread = 8;
   static constexpr int kWords = kWordsPerThread * kBlockThreads;
   static_assert(kWords > kRunCapacity);

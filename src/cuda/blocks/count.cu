@@ -7,8 +7,12 @@
 namespace gossamer::cuda {
 namespace {
 
+// More would spill. With wide indices the compiler is left free.
 template <class I>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(I) == 4 ? 6 : 1)
+constexpr int kResidentBlocks = sizeof(I) == 4 ? 6 : 1;
+
+template <class I>
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<I>)
     count_in_runs(const __grid_constant__ Blocking<I> blocking, Tiling<I> tiling, I* counts,
                   RowList<I> long_rows) {
   __shared__ alignas(kVectorBytes) ColumnRoom<I> column_room;

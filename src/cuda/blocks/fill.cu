@@ -11,6 +11,9 @@ namespace {
 constexpr double kTileOutputBytes = 192 << 10;
 // A block row with more cells is quicker in pieces, however few its entries.
 constexpr int kMostCellsInRun = 1 << 17;
+// More would spill the entries that a thread holds.
+template <class V, class I>
+constexpr int kResidentBlocks = sizeof(V) <= 8 && sizeof(I) == 4 ? 4 : 3;
 
 /// Once the entries are in registers, all but the columns' room becomes the window.
 template <class V, class I>
@@ -28,19 +31,13 @@ struct FillRoom {
 template <int kWindowCells, class V>
 __device__ void write_cells(const int (&cells)[kRunEntriesPerThread], const V (&values)[kRunEntriesPerThread],
                             bool busy, V* window, V* output, int size) {
-  int least = cells[0];
-  int greatest = cells[0];
-#pragma unroll
-  for (const int cell : cells) {
-    least = min(least, cell);
-    greatest = max(greatest, cell);
-  }
+  const Extremes<int> own(cells);
   const int lead = lead_of(output);
   clear_window(window, min(lead + size, kWindowCells));
 #pragma unroll 1
   for (int first = -lead; first < size; first += kWindowCells) {
     __syncthreads();
-    if (busy && least < first + kWindowCells && greatest >= first) {
+    if (busy && own.least < first + kWindowCells && own.greatest >= first) {
 #pragma unroll
       for (int k = 0; k < kRunEntriesPerThread; ++k) {
         if (static_cast<unsigned>(cells[k] - first) < kWindowCells) window[cells[k] - first] = values[k];
@@ -110,7 +107,7 @@ __device__ void fill_run(const Conversion<V, I>& job, const Run<I>& run, Range<I
 }
 
 template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(V) <= 8 && sizeof(I) == 4 ? 4 : 3)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<V, I>)
     fill_in_runs(const __grid_constant__ Conversion<V, I> job, Tiling<I> tiling, LongRows<I> long_rows) {
   const auto blocks_of = [&](I begin, I end) {
     return Range<I>{job.first_block(begin), job.first_block(end)};

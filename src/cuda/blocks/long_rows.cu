@@ -12,6 +12,9 @@ namespace {
 // Small enough for a multiprocessor to hold all the blocks that it has threads for.
 constexpr std::size_t kPieceBytes = 24 << 10;
 constexpr int kMostBlocksInPiece = 512;
+// A piece mostly waits for its searches, so a multiprocessor is filled where the registers allow.
+template <class V, class I>
+constexpr int kResidentBlocks = sizeof(V) + sizeof(I) <= 12 ? 8 : 1;
 // Both ends of these many rows are sought at once, by at least two lanes each.
 constexpr int kRowsAtOnce = kBlockThreads / 4;
 
@@ -71,7 +74,7 @@ __device__ bool copy_parts(const Conversion<V, I>& job, Range<I> part, int team_
 
 /// A block too large for shared memory is built in place.
 template <class V, class I, bool kInWindow>
-__global__ void __launch_bounds__(kBlockThreads, sizeof(V) + sizeof(I) <= 12 ? 8 : 1)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<V, I>)
     build_pieces(const __grid_constant__ Conversion<V, I> job, LongRows<I> list) {
   using Offset = std::conditional_t<kInWindow, int, std::int64_t>;
   __shared__ I columns[kMostBlocksInPiece];

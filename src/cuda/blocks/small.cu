@@ -51,7 +51,7 @@ struct BlockColumns {
     return before[kWords];
   }
   __device__ int rank_of(int column) const {
-    return before[column / kWordBits] + __popc(bits[column / kWordBits] & ((1U << column % kWordBits) - 1));
+    return before[column / kWordBits] + rank_in_word(bits[column / kWordBits], column);
   }
 };
 

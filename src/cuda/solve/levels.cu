@@ -18,7 +18,7 @@ constexpr int kRotation = 3;
 
 template <class I>
 __device__ I fetch_add(I* address, I step) {
-  using Word = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+  using Word = AtomicWord<I>;
   return static_cast<I>(atomicAdd(reinterpret_cast<Word*>(address), static_cast<Word>(step)));
 }
 

@@ -107,7 +107,7 @@ class ColumnRanks {
     if (words_ == 0) return lower_bound(columns_, I{0}, count_ - 1, column + base_);
     const unsigned bit = bit_of(column);
     const Word word = shared_memory<Word>()[bit / kWordBits];
-    return word.rank + __popc(word.bits & ((1U << bit % kWordBits) - 1));
+    return word.rank + rank_in_word(word.bits, bit);
   }
 
  private:

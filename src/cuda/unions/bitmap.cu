@@ -9,6 +9,7 @@ constexpr int kMostThreads = 512;
 // Where the bitmap is soon cleared and rows abound, small blocks keep more rows in flight.
 constexpr int kFewestThreads = 128;
 constexpr int kNarrowWindow = 4096;
+constexpr int kResidentThreads = 1024;
 // With this many columns in 32 words, a warp writes them faster a word at a time than a word to each lane.
 constexpr int kDenseColumns = 128;
 
@@ -115,7 +116,7 @@ __device__ I sweep_row(const RowUnions<I>& unions, I row, int window, I* output,
 
 /// Counts where `columns` is null.
 template <class I>
-__global__ void __launch_bounds__(kMostThreads, 2)
+__global__ void __launch_bounds__(kMostThreads, kResidentThreads / kMostThreads)
     sweep_rows(const __grid_constant__ RowUnions<I> unions, RowList<I> rows, int window, I* counts,
                Pattern<I> result, I* columns) {
   rows.await();
@@ -133,7 +134,8 @@ void sweep(const Executor& executor, const RowUnions<I>& unions, const RowList<I
   if (rows.capacity == 0) return;
   const auto window = static_cast<int>(std::min(unions.cols, kBitmapColumns));
   const bool many_and_narrow =
-      window <= kNarrowWindow && rows.capacity >= 8 * executor.card().multiprocessors;
+      window <= kNarrowWindow &&
+      rows.capacity >= kResidentThreads / kFewestThreads * executor.card().multiprocessors;
   const Grid grid{.blocks = rows.capacity,
                   .threads = many_and_narrow ? kFewestThreads : kMostThreads,
                   .shared_bytes = divide_up(window, kWordBits) * sizeof(unsigned),

@@ -22,7 +22,7 @@ class ColumnTable {
 
   /// Returns the column's slot, and adds 1 to `count` if it is new. The table must not be full.
   __device__ int insert(I column, int& count) const {
-    using Word = std::conditional_t<sizeof(I) == 4, unsigned, unsigned long long>;
+    using Word = AtomicWord<I>;
     for (int slot = home(column);; slot = (slot + 1) & mask_) {
       const auto found = static_cast<I>(atomicCAS(reinterpret_cast<Word*>(slots_ + slot),
                                                   static_cast<Word>(kEmpty), static_cast<Word>(column)));
