@@ -37,7 +37,8 @@ if(NOT DEFINED CMAKE_INSTALL_RPATH)
 endif()
 
 if(GOSSAMER_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  # The code of sm_80 also runs on sm_86 and sm_89, and the PTX of sm_90 on every later GPU.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
   endif()
   enable_language(CUDA)
