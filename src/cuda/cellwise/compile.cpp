@@ -25,7 +25,9 @@ void* open_nvrtc() {
   void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     throw BackendUnavailable(fmt::format(
-        "cell-wise algebra on a GPU needs CUDA's NVRTC; add its folder to LD_LIBRARY_PATH ({})", dlerror()));
+        "cell-wise algebra on a GPU needs CUDA's NVRTC; install the wheel with its extra [nvrtc], or add "
+        "NVRTC's folder to LD_LIBRARY_PATH ({})",
+        dlerror()));
   }
   return library;
 }
