@@ -38,9 +38,21 @@ cusparseStatus_t cusparseDestroyCsrsv2Info(csrsv2Info_t info);
 cusparseStatus_t cusparseCreateCsrsm2Info(csrsm2Info_t* info);
 cusparseStatus_t cusparseDestroyCsrsm2Info(csrsm2Info_t info);
 
-/* Frees the scratch memory that these calls keep for reuse, which cusparseDestroy knows nothing of. Call it
- * before a cudaDeviceReset that further calls follow. Other threads may be in calls, and keep their share. */
+/* Frees the scratch memory that these calls keep for reuse. Other threads may be in calls, and keep their
+ * share. */
 void gossamerCusparseLegacyRelease(void);
+
+/* A program expects these two calls to end that memory too, but cuSPARSE and CUDA know nothing of it. */
+static __inline__ cusparseStatus_t gossamerCusparseDestroy(cusparseHandle_t handle) {
+  gossamerCusparseLegacyRelease();
+  return cusparseDestroy(handle);
+}
+static __inline__ cudaError_t gossamerCudaDeviceReset(void) {
+  gossamerCusparseLegacyRelease();
+  return cudaDeviceReset();
+}
+#define cusparseDestroy gossamerCusparseDestroy
+#define cudaDeviceReset gossamerCudaDeviceReset
 
 /* A family's signature is written once, as a macro of its letter X and its value type T. */
 #define GOSSAMER_CUSPARSE_REAL(SIGNATURE) \

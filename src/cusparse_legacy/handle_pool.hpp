@@ -9,7 +9,7 @@
 namespace gossamer::legacy {
 
 /// A hipSPARSE handle on the current device, lent for one call and set up like the program's cuSPARSE handle.
-/// Nothing is kept for that handle: its destruction cannot be seen, and a new one may get its address.
+/// Nothing is kept for that handle: its destruction may go unseen, and a new one may get its address.
 class PooledHandle {
  public:
   /// `host_pointers` overrides the program's pointer mode.

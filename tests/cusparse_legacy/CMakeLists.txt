@@ -8,7 +8,7 @@ add_library(cuda_mock MODULE mock/without_gpu.c)
 target_link_libraries(cuda_mock PRIVATE gossamer_flags CUDA::toolkit)
 set(preload "LD_PRELOAD=$<TARGET_FILE:cuda_mock>")
 
-gossamer_test_program(cusparse_legacy LIBRARIES gossamer::cusparse_legacy hipsparse CUDA::cusparse)
+gossamer_test_program(cusparse_legacy LIBRARIES gossamer::cusparse_legacy hipsparse CUDA::cusparse CUDA::cudart)
 target_sources(test_cusparse_legacy PRIVATE ../hipsparse/client.cpp)
 target_compile_definitions(test_cusparse_legacy PRIVATE DISABLE_CUSPARSE_DEPRECATED)
 add_dependencies(test_cusparse_legacy cuda_mock)

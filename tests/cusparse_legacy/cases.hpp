@@ -1,6 +1,8 @@
 // Random cases for the typed calls, and the forms that their operands take.
 #pragma once
 
+#include <tuple>
+
 #include "cusparse_legacy/program.hpp"
 #include "support/differences.hpp"
 #include "support/reference.hpp"
@@ -8,21 +10,20 @@
 
 namespace gossamer::test::legacy {
 
-/// One macro instantiates a family's four functions, so one real and one complex type stand for all.
-using RealAndComplex = testing::Types<float, hipDoubleComplex>;
+using ValueTypes = testing::Types<float, double, hipComplex, hipDoubleComplex>;
+
+/// The choice for T, among those for S, D, C and Z.
+template <class T, class... Choices>
+constexpr auto of_type(Choices... choices) {
+  return std::get<(kField<T>.complex ? 2 : 0) + (kField<T>.single ? 0 : 1)>(std::tuple(choices...));
+}
 
 template <class T>
-constexpr cudaDataType kDataType = std::is_class_v<T> ? CUDA_C_64F : CUDA_R_32F;
+constexpr cudaDataType kDataType = of_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
-template <class T, class Real, class Complex>
-auto of_type(Real* real, Complex* complex) {
-  if constexpr (std::is_class_v<T>) {
-    return complex;
-  } else {
-    return real;
-  }
-}
-#define CALL(name, ...) ok(of_type<TypeParam>(cusparseS##name, cusparseZ##name)(handle, __VA_ARGS__))
+#define CALL(name, ...)                                                                             \
+  ok(of_type<TypeParam>(cusparseS##name, cusparseD##name, cusparseC##name, cusparseZ##name)(handle, \
+                                                                                            __VA_ARGS__))
 
 template <class T, class Check>
 void for_each_case(const Check& check) {

@@ -6,7 +6,7 @@ namespace {
 
 template <class T>
 class FirstSolves : public testing::Test {};
-TYPED_TEST_SUITE(FirstSolves, RealAndComplex);
+TYPED_TEST_SUITE(FirstSolves, ValueTypes);
 
 auto new_info() {
   return owned(cusparseCreateSolveAnalysisInfo, cusparseDestroySolveAnalysisInfo);

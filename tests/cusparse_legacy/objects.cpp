@@ -1,4 +1,5 @@
 // The program's own handles and descriptors: their settings, their lives, and the statuses of bad ones.
+#include <cstdlib>
 #include <future>
 
 #include "cusparse_legacy/program.hpp"
@@ -85,6 +86,44 @@ TEST(LegacyHandles, AHybridMatrixOutlivesItsHandleAndTheLibrarysMemory) {
   ok(cusparseDhybmv(new_handle().get(), kAsIs, &kOne, p.a.descriptor.get(), hybrid.get(), in(p.x), &kZero,
                     in(p.y)));
   EXPECT_EQ(p.y.numbers(), kAnswer);
+}
+
+/// For a test that changes the environment or resets the device.
+void expect_in_own_process(bool (*holds)()) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::_Exit(holds() ? 0 : 1), testing::ExitedWithCode(0), "");
+}
+
+TEST(LegacyHandles, DestroyingAHandleReleasesTheLibrarysOwn) {
+  expect_in_own_process([] {
+    const Product product;
+    auto handle = new_handle();
+    ok(product.run(handle.get()));
+    // Only a call that finds no handle to reuse reads this.
+    setenv("GOSSAMER_BACKEND", "none", 1);
+    ok(product.run(handle.get()));
+    handle.reset();
+    return product.run(new_handle().get()) != CUSPARSE_STATUS_SUCCESS;
+  });
+}
+
+TEST(LegacyHandles, CallsGoOnAfterAResetOfTheDevice) {
+  expect_in_own_process([] {
+    // Scratch from the driver's pools survives a reset, and any other does not.
+    for (const char* limits : {"", "memory_pools=0", "memory_pools=0"}) {
+      setenv("GOSSAMER_GPU_LIMITS", limits, 1);
+      {
+        const Product product;
+        ok(cusparseSetMatType(product.a.descriptor.get(), CUSPARSE_MATRIX_TYPE_SYMMETRIC));
+        ok(cusparseSetMatFillMode(product.a.descriptor.get(), CUSPARSE_FILL_MODE_UPPER));
+        ok(product.run(new_handle().release()));
+        if (product.y.numbers() != Numbers{21, 32}) return false;
+      }
+      if (cudaDeviceReset() != cudaSuccess) return false;
+    }
+    setenv("GOSSAMER_BACKEND", "none", 1);
+    return Product().run(new_handle().get()) != CUSPARSE_STATUS_SUCCESS;
+  });
 }
 
 TEST(LegacyHandles, ThreadsKeepTheirOwnStreamsAndModes) {

@@ -44,6 +44,8 @@ template <class Holder>
 auto* in(Holder&& holder) {
   if constexpr (std::is_same_v<decltype(holder.data()), hipDoubleComplex*>) {
     return reinterpret_cast<cuDoubleComplex*>(holder.data());
+  } else if constexpr (std::is_same_v<decltype(holder.data()), hipComplex*>) {
+    return reinterpret_cast<cuComplex*>(holder.data());
   } else {
     return holder.data();
   }

@@ -8,7 +8,7 @@ namespace {
 
 template <class T>
 class Legacy : public testing::Test {};
-TYPED_TEST_SUITE(Legacy, RealAndComplex);
+TYPED_TEST_SUITE(Legacy, ValueTypes);
 
 HostCsr identity(std::int64_t size) {
   HostCsr a{.cols = size, .values = Numbers(size, 1)};
@@ -335,12 +335,13 @@ TYPED_TEST(Legacy, Level1) {
 
     if constexpr (std::is_class_v<TypeParam>) {
       sum = 0;
-      ok(cusparseZdotci(handle, nnz, in(x), in(indices), in(y), in(dot), base));
+      ok(of_type<TypeParam>(nullptr, nullptr, cusparseCdotci, cusparseZdotci)(handle, nnz, in(x), in(indices),
+                                                                              in(y), in(dot), base));
       expect("dotci", [&](Number& u, Number& v) { sum += std::conj(u) * v; });
       EXPECT_EQ(dot.value(), from_number<TypeParam>(sum));
     } else {
-      ok(cusparseSroti(handle, nnz, in(x), in(indices), in(y), in(trial.alpha_argument),
-                       in(trial.beta_argument), base));
+      ok(of_type<TypeParam>(cusparseSroti, cusparseDroti)(
+          handle, nnz, in(x), in(indices), in(y), in(trial.alpha_argument), in(trial.beta_argument), base));
       expect("roti", [&](Number& u, Number& v) {
         const Number old = std::exchange(u, trial.alpha * u + trial.beta * v);
         v = trial.alpha * v - trial.beta * old;

@@ -14,7 +14,7 @@ static_assert(CUSPARSE_MM_ALG_DEFAULT == 0 && CUSPARSE_COOMM_ALG1 == 1 && CUSPAR
 
 template <class T>
 class Variants : public testing::Test {};
-TYPED_TEST_SUITE(Variants, RealAndComplex);
+TYPED_TEST_SUITE(Variants, ValueTypes);
 
 TYPED_TEST(Variants, OfCsrmv) {
   for_each_case<TypeParam>([](Trial<TypeParam>& trial, cusparseHandle_t handle) {

@@ -9,7 +9,7 @@ compile=("${@:4}" -x c -std=c99 -include "$header")
 
 declared=$("${compile[@]}" -E /dev/null |
   awk -v stem="/${header%.h}" '/^# [0-9]+ "/ { ours = index($0, stem); next } ours' |
-  grep -oP '\b(cusparse|hipsparse|gossamer)\w+(?= *\()' | sort)
+  sed '/^static /,/^}/d' | grep -oP '\b(cusparse|hipsparse|gossamer)\w+(?= *\()' | sort)
 exported=$(nm --dynamic --defined-only --format=just-symbols "$library" | sort)
 diff <(echo "$declared") <(echo "$exported")
 diff <(echo "$count") <(wc -l <<<"$exported")

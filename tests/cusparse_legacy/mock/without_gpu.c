@@ -1,5 +1,5 @@
-/* Preloaded in place of the few CUDA calls that need a GPU: cuSPARSE's handles, and memory for the example.
- * Matrix descriptors need none, so they stay cuSPARSE's own. */
+/* Preloaded in place of the few CUDA calls that need a GPU: cuSPARSE's handles, a reset, and memory for the
+ * example. Matrix descriptors need none, so they stay cuSPARSE's own. */
 #include <cusparse.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +37,10 @@ cusparseStatus_t cusparseSetPointerMode(cusparseHandle_t handle, cusparsePointer
 cusparseStatus_t cusparseGetPointerMode(cusparseHandle_t handle, cusparsePointerMode_t* mode) {
   *mode = handle->mode;
   return CUSPARSE_STATUS_SUCCESS;
+}
+
+cudaError_t cudaDeviceReset(void) {
+  return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** devPtr, size_t size) {
