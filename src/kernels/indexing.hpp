@@ -37,10 +37,6 @@ void copy_runs(const Executor& executor, const portable::CopyRuns<I>& functor);
 template <class I, class Filter>
 void filter_entries(const Executor& executor, const detail::FilterJob<I>& job, const Filter& filter);
 
-/// Whether every row ascends strictly by column. It waits.
-template <class I>
-bool rows_ascend(const Executor& executor, const Pattern<I>& a);
-
 void clear_bytes(const Executor& executor, void* to, std::int64_t bytes);
 
 )

@@ -149,19 +149,19 @@ TYPED_TEST(Indexing, ShapesAndFormsKeepEveryCell) {
     const DeviceCsr<TypeParam> device(a, form);
     const CellMap cells = cells_of(a);
     CellMap transposed;
-    CellMap refilled;
+    CellMap row_by_row;
     CellMap cropped;
     for (const auto& [cell, value] : cells) {
       const std::int64_t number = cell.first * a.cols + cell.second;
       transposed[{cell.second, cell.first}] = value;
-      refilled[{number / a.rows, number % a.rows}] = value;
+      row_by_row[{number / a.rows, number % a.rows}] = value;
       if (cell.second < a.cols / 2) cropped[cell] = value;
     }
     const auto reshaped = [&](std::int64_t rows, std::int64_t cols, Layout to) {
       return cells_of(read_back(reshape(context(), device.view, rows, cols, Layout::row_major, to).view()));
     };
     EXPECT_EQ(cells_of(read_back(transpose(context(), device.view).view())), transposed);
-    EXPECT_EQ(reshaped(a.cols, a.rows, Layout::row_major), refilled);
+    EXPECT_EQ(reshaped(a.cols, a.rows, Layout::row_major), row_by_row);
     EXPECT_EQ(reshaped(a.cols, a.rows, Layout::column_major), transposed);
     const HostCsr resized = read_back(resize(context(), device.view, a.rows + 2, a.cols / 2).view());
     EXPECT_EQ(resized.offsets.size(), a.offsets.size() + 2);
@@ -218,6 +218,39 @@ TYPED_TEST(Indexing, CanonicalMatricesBecomeDense) {
     for (const auto& [cell, value] : cells_of(a)) expected[cell.second * a.rows + cell.first] = value;
     to_dense(context(), device.view, dense.data(), Layout::column_major);
     EXPECT_EQ(read_values(dense.data(), form.size, a.rows * a.cols), expected);
+  }
+}
+
+TEST(IsCanonical, FindsOneFaultAnywhereInALongPattern) {
+  constexpr int kRows = 9000;
+  constexpr int kColumns = 8;
+  for (const int base : {0, 1}) {
+    std::vector<int> offsets{base};
+    std::vector<int> columns;
+    for (int row = 0; row < kRows; ++row) {
+      for (int column = 0; column < row % kColumns; ++column) columns.push_back(base + column);
+      offsets.push_back(base + static_cast<int>(columns.size()));
+    }
+    const Array<float> values(context(), std::ssize(columns));
+    const auto check = [&](const std::vector<int>& ends, const std::vector<int>& indices) {
+      const Array<int> i(context(), ends);
+      const Array<int> j(context(), indices);
+      return is_canonical(context(), untyped(CsrView<float, int>{kRows, kColumns, j.size(), i.data(),
+                                                                 j.data(), values.data(), base}));
+    };
+    const auto changed = [](std::vector<int> list, int place, int value) {
+      list.at(place) = value;
+      return list;
+    };
+    EXPECT_TRUE(check(offsets, columns));
+    for (const int row : {2, 1175, 4103, kRows - 1}) {
+      const int last = offsets.at(row + 1) - base - 1;
+      EXPECT_FALSE(check(offsets, changed(columns, last, columns.at(last - 1))));
+      for (const int bad : {base - 1, base + kColumns, INT32_MIN})
+        EXPECT_THROW(check(offsets, changed(columns, last, bad)), InvalidArgument);
+      for (const int bad : {INT32_MIN, INT32_MAX})
+        EXPECT_THROW(check(changed(offsets, row + 1, bad), columns), InvalidArgument);
+    }
   }
 }
 

@@ -64,7 +64,7 @@ struct Sample {
   Form form;
 };
 
-/// Empty, short, skewed and very wide patterns, in forms that take turns.
+/// Empty, short, skewed and very wide patterns, each in the next of the forms.
 std::vector<Sample> samples(Order order);
 
 void expect_same_entries(const HostCsr& actual, const HostCsr& expected);

@@ -1,33 +1,13 @@
 // What the evaluator needs to know of its operands' contents.
-#include <atomic>
 #include <mutex>
 
 #include "cpu/cellwise/kernels.hpp"
 #include "cpu/cellwise/loops.hpp"
 #include "cpu/runtime/executor.hpp"
+#include "kernels/validate.hpp"
 
 namespace gossamer::cpu {
 namespace {
-
-/// A column may be at most its predecessor only where a row starts, so it is enough to count such places.
-template <class I>
-bool is_canonical(const Executor& executor, const Pattern<I>& a) {
-  if (a.nnz == 0) return true;
-  std::atomic<bool> canonical = true;
-  parallel_ranges(executor, a.rows, a.nnz / a.rows / 4 + 1, [&](Range rows) {
-    const I* columns = a.column_indices;
-    const I begin = a.row_offsets[rows.begin];
-    const I end = a.row_offsets[rows.end];
-    I descents = 0;
-    for (std::int64_t k = std::int64_t{begin} + 1; k < end; ++k) descents += columns[k] <= columns[k - 1];
-    for (std::int64_t row = rows.begin + 1; row < rows.end; ++row) {
-      const I start = a.row_offsets[row];
-      if (start > a.row_offsets[row - 1] && start < end) descents -= columns[start] <= columns[start - 1];
-    }
-    if (descents != 0) canonical = false;
-  });
-  return canonical;
-}
 
 template <class T>
 Extremes find_extremes(const Executor& executor, const DenseView<const T>& matrix) {
@@ -58,7 +38,8 @@ expr::RangeAnalysis analyze_ranges(const Executor& executor, const expr::RangeQu
   for (const DenseView<const T>& matrix : operands.matrices)
     found.extremes.push_back(find_extremes(executor, matrix));
   for (const Pattern<I>& pattern : operands.patterns)
-    found.canonical.push_back(is_canonical(executor, pattern));
+    found.canonical.push_back(pattern.nnz == 0 ||
+                              classify(executor, pattern) == detail::PatternKind::canonical);
   return found;
 }
 

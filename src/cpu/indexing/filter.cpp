@@ -1,5 +1,4 @@
 // Counts the copies in each row, and then makes them. Neither loop branches on whether an entry is kept.
-#include <atomic>
 #include <cstring>
 
 #include "cpu/common/element_size.hpp"
@@ -72,33 +71,9 @@ void filter_entries(const Executor& executor, const detail::FilterJob<I>& job, c
 }
 
 // Counts the descents in a task's columns, as one vector loop, and takes off those where a row starts.
-template <class I>
-bool rows_ascend(const Executor& executor, const Pattern<I>& a) {
-  constexpr std::int64_t kEntriesInCache = 1 << 14;
-  const std::int64_t tasks = ceil_div(a.rows + a.nnz, kEntriesInCache);
-  std::atomic<bool> ascend = true;
-  parallel_tasks(threads_for(executor, a.rows + a.nnz / 4), tasks, [&](std::int64_t task, int) {
-    if (!ascend.load(std::memory_order_relaxed)) return;
-    const I* const columns = a.column_indices;
-    const Range rows = balanced_rows(a.row_offsets, a.rows, tasks, task);
-    const Range entries = entries_of(a, rows);
-    I descents = 0;
-    for (std::int64_t k = entries.begin + 1; k < entries.end; ++k) descents += columns[k] <= columns[k - 1];
-    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-      const Range own = entries_of(a, row);
-      if (own.begin > entries.begin && own.size() > 0)
-        descents -= columns[own.begin] <= columns[own.begin - 1];
-    }
-    if (descents != 0) ascend = false;
-  });
-  return ascend;
-}
-
 #define INSTANTIATE_FILTER(I, Filter) \
   template void filter_entries(const Executor&, const detail::FilterJob<I>&, const portable::Filter<I>&);
-#define INSTANTIATE(I)                            \
-  GOSSAMER_FOR_EACH_FILTER(INSTANTIATE_FILTER, I) \
-  template bool rows_ascend(const Executor&, const Pattern<I>&);
+#define INSTANTIATE(I) GOSSAMER_FOR_EACH_FILTER(INSTANTIATE_FILTER, I)
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cpu

@@ -4,7 +4,6 @@
 
 #include "cpu/runtime/executor.hpp"
 #include "kernels/primitives.hpp"
-#include "kernels/validate.hpp"
 
 namespace gossamer::cpu {
 namespace {
@@ -57,17 +56,7 @@ std::int64_t find_repeated(const Executor& executor, const I* indices, std::int6
   return detail::kNotFound;
 }
 
-template <class I>
-bool is_valid(const Executor& executor, const Pattern<I>& a) {
-  const I* const offsets = a.row_offsets;
-  return offsets[0] == a.base && offsets[a.rows] == a.base + a.nnz &&
-         find_reversed(executor, offsets, offsets + 1, a.rows) == detail::kNotFound &&
-         (a.nnz == 0 ||
-          find_outside(executor, a.column_indices, a.nnz, a.base, a.base + a.cols - 1) == detail::kNotFound);
-}
-
 #define INSTANTIATE(I)                                                                                     \
-  template bool is_valid(const Executor&, const Pattern<I>&);                                              \
   template std::int64_t find_outside(const Executor&, const I*, std::int64_t, std::int64_t, std::int64_t); \
   template std::int64_t find_reversed(const Executor&, const I*, const I*, std::int64_t);                  \
   template std::int64_t find_repeated(const Executor&, const I*, std::int64_t, std::int64_t);

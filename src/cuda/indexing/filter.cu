@@ -1,7 +1,6 @@
 // Stream compaction over merge-path tiles: one kernel counts each tile's copies, and after a scan of those
 // counts another makes them. No array of A's size is written but the result.
 #include "cuda/common/merge_path.cuh"
-#include "cuda/primitives/sortedness.hpp"
 #include "kernels/indexing.hpp"
 #include "kernels/primitives.hpp"
 
@@ -127,21 +126,9 @@ void filter_entries(const Executor& executor, const detail::FilterJob<I>& job, c
          job.row_offsets, kept);
 }
 
-template <class I>
-bool rows_ascend(const Executor& executor, const Pattern<I>& a) {
-  // One fill opens the gate and gives the count a known start.
-  constexpr unsigned long long kFilled = 0x0101010101010101;
-  const Scratch<unsigned long long> counters(executor, 2);
-  executor.set_bytes(counters.data(), 1, 2 * sizeof(kFilled));
-  count_order_faults(executor, a, counters.data(), counters.data() + 1, 1);
-  return executor.read(counters.data()) == kFilled;
-}
-
 #define INSTANTIATE_FILTER(I, Filter) \
   template void filter_entries(const Executor&, const detail::FilterJob<I>&, const portable::Filter<I>&);
-#define INSTANTIATE(I)                            \
-  GOSSAMER_FOR_EACH_FILTER(INSTANTIATE_FILTER, I) \
-  template bool rows_ascend(const Executor&, const Pattern<I>&);
+#define INSTANTIATE(I) GOSSAMER_FOR_EACH_FILTER(INSTANTIATE_FILTER, I)
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

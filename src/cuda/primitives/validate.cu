@@ -1,38 +1,71 @@
+// A pattern is canonical if its column array descends only where a row starts, so counting is enough.
 #include "cuda/common/launch.cuh"
 #include "kernels/validate.hpp"
 
 namespace gossamer::cuda {
 namespace {
 
-constexpr int kItemsPerThread = 8;
+constexpr int kEntriesPerThread = 16;
+constexpr int kEntriesPerBlock = kEntriesPerThread * kBlockThreads;
 
+struct Faults {
+  unsigned long long invalid;
+  unsigned long long descents_within_rows;
+};
+
+/// Rows and entries advance together, so that the row starts are often still in the cache.
 template <class I>
-__global__ void __launch_bounds__(kBlockThreads) flag_invalid(Pattern<I> a, int* invalid) {
-  const std::int64_t first = thread_in_grid();
-  bool bad = first == 0 && (a.row_offsets[0] != a.base || a.row_offsets[a.rows] != a.base + a.nnz);
+__global__ void __launch_bounds__(kBlockThreads)
+    count_faults(Pattern<I> a, std::int64_t rows_per_block, Faults* faults) {
+  const I* __restrict__ const columns = a.column_indices;
+  bool bad = thread_in_grid() == 0 && (a.row_offsets[0] != a.base || a.row_offsets[a.rows] != a.base + a.nnz);
+  int descents = 0;
+  const std::int64_t first = std::int64_t{blockIdx.x} * kEntriesPerBlock + threadIdx.x;
+  if (first < a.nnz) {
 #pragma unroll
-  for (int item = 0; item < kItemsPerThread; ++item) {
-    const std::int64_t k = first + item * threads_in_grid();
-    const I column = k < a.nnz ? a.column_indices[k] : 0;
-    bad |= k < a.nnz && (column < a.base || column >= a.cols + a.base);
+    for (int item = 0; item < kEntriesPerBlock; item += kBlockThreads) {
+      // Clamped, so that no load waits for a branch.
+      const std::int64_t k = min(first + item, a.nnz - 1);
+      const I column = columns[k];
+      const I previous = columns[max(k - 1, std::int64_t{0})];
+      bad |= (column < a.base) | (column >= a.cols + a.base);
+      descents += (k == first + item) & (k > 0) & (column <= previous);
+    }
   }
-  for (std::int64_t row = first; row < a.rows; row += threads_in_grid())
-    bad |= a.row_offsets[row + 1] < a.row_offsets[row];
-  if (bad) *invalid = 1;
+  const std::int64_t last_row = min((blockIdx.x + 1) * rows_per_block, a.rows);
+  for (std::int64_t row = blockIdx.x * rows_per_block + threadIdx.x; row < last_row; row += kBlockThreads) {
+    const I begin = a.row_offsets[row];
+    const I end = a.row_offsets[row + 1];
+    bad |= end < begin;
+    if (begin > a.base && begin < end && begin - a.base < a.nnz)
+      descents -= columns[begin - a.base] <= columns[begin - a.base - 1];
+  }
+  if (bad) faults->invalid = 1;
+
+  __shared__ int in_block;
+  if (threadIdx.x == 0) in_block = 0;
+  __syncthreads();
+  descents = sum_over_lanes(descents);
+  if (lane_id() == 0) atomicAdd(&in_block, descents);
+  __syncthreads();
+  if (threadIdx.x == 0 && in_block != 0)
+    atomicAdd(&faults->descents_within_rows, static_cast<unsigned long long>(std::int64_t{in_block}));
 }
 
 }  // namespace
 
 template <class I>
-bool is_valid(const Executor& executor, const Pattern<I>& a) {
-  const Scratch<int> invalid(executor, 1);
-  executor.set_bytes(invalid.data(), 0, sizeof(int));
-  launch(executor, flag_invalid<I>,
-         {.blocks = ceil_div(std::max(a.rows, a.nnz), kItemsPerThread * kBlockThreads)}, a, invalid.data());
-  return executor.read(invalid.data()) == 0;
+detail::PatternKind classify(const Executor& executor, const Pattern<I>& a) {
+  const Scratch<Faults> faults(executor, 1);
+  executor.set_bytes(faults.data(), 0, sizeof(Faults));
+  const std::int64_t blocks = ceil_div(std::max(a.rows, a.nnz), kEntriesPerBlock);
+  launch(executor, count_faults<I>, {.blocks = blocks}, a, ceil_div(a.rows, blocks), faults.data());
+  const Faults found = executor.read(faults.data());
+  if (found.invalid != 0) return detail::PatternKind::invalid;
+  return found.descents_within_rows == 0 ? detail::PatternKind::canonical : detail::PatternKind::valid;
 }
 
-#define INSTANTIATE(I) template bool is_valid(const Executor&, const Pattern<I>&);
+#define INSTANTIATE(I) template detail::PatternKind classify(const Executor&, const Pattern<I>&);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

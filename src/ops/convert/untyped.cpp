@@ -6,9 +6,11 @@
 #include <bit>
 
 #include "base/checks.hpp"
+#include "kernels/validate.hpp"
 #include "ops/convert/arrays.hpp"
 #include "ops/convert/materialize.hpp"
 #include "ops/convert/sort.hpp"
+#include "ops/convert/validate_pattern.hpp"
 #include "ops/for_each-inl.hpp"
 #include "ops/multiply/spgemm.hpp"
 
@@ -168,8 +170,11 @@ Array<I> row_indices(const Context& context, const UntypedCsrView<I>& a) {
 template <IndexType I>
 bool is_canonical(const Context& context, const UntypedCsrView<I>& a) {
   const detail::Pattern<I> pattern = detail::checked_pattern(context, a);
-  return a.nnz < 2 ||
-         detail::dispatch(context, [&](const auto& executor) { return rows_ascend(executor, pattern); });
+  if (a.rows == 0) return true;
+  const auto kind =
+      detail::dispatch(context, [&](const auto& executor) { return classify(executor, pattern); });
+  if (kind == detail::PatternKind::invalid) detail::validate_pattern(context, pattern, "A");  // throws
+  return kind == detail::PatternKind::canonical;
 }
 
 template <IndexType I>

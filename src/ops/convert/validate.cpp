@@ -88,7 +88,9 @@ template <class T, class I>
 void validate(const Context& context, const CsrView<T, I>& a, const char* name) {
   check_sparse(context, a, name);
   if (a.rows == 0 || context.executor().capturing()) return;
-  if (dispatch(context, [&](const auto& executor) { return is_valid(executor, pattern_of(a)); })) return;
+  const auto kind =
+      dispatch(context, [&](const auto& executor) { return classify(executor, pattern_of(a)); });
+  if (kind != PatternKind::invalid) return;
   const Inspector<I> inspector(context, name, a.base);
   inspector.require_offsets(a.row_offsets, a.rows, a.nnz);
   inspector.require_within({"column_indices", a.column_indices, a.nnz}, a.cols);
