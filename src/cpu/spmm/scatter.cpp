@@ -17,45 +17,85 @@
 HWY_BEFORE_NAMESPACE();
 namespace gossamer::cpu::HWY_NAMESPACE {
 
+constexpr std::int64_t kEntriesPerBatch = 256;
+constexpr int kMaxHeldVectors = 5;
+
+/// Lists those of the entries whose columns the job owns, since a branch on each would be mispredicted.
 template <class T, class I>
-void scatter_rows(const ScatterJob<T, I>& shared_job, T* input) {
-  constexpr std::int64_t kEntriesPerBatch = 256;
+HWY_INLINE std::size_t list_owned(const ScatterJob<T, I>& job, Range entries, I* found) {
+  const hn::CappedTag<I, 8> tag;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
+  const I* const columns = job.a.column_indices;
+  const auto before = static_cast<I>(job.owned.begin + job.a.base - 1);
+  const auto last = static_cast<I>(job.owned.end + job.a.base - 1);
+  std::size_t count = 0;
+  std::int64_t k = entries.begin;
+  for (auto positions = hn::Iota(tag, static_cast<I>(k)); k + lanes <= entries.end; k += lanes) {
+    fetch(columns + k, kStreamLead / 2);
+    fetch(job.a.values + k, kStreamLead);
+    const auto own = hn::LoadU(tag, columns + k);
+    const auto is_owned = hn::AndNot(hn::Gt(own, hn::Set(tag, last)), hn::Gt(own, hn::Set(tag, before)));
+    hn::StoreU(hn::Compress(positions, is_owned), tag, found + count);
+    count += hn::CountTrue(tag, is_owned);
+    positions = hn::Add(positions, hn::Set(tag, static_cast<I>(lanes)));
+  }
+  for (; k < entries.end; ++k) {
+    found[count] = static_cast<I>(k);
+    count += static_cast<std::size_t>(columns[k] > before) & static_cast<std::size_t>(columns[k] <= last);
+  }
+  return count;
+}
+
+/// A row of the sums is `Count` vectors, and the row of B then stays in registers. 0 stands for any number.
+template <int Count, class T, class I>
+HWY_NOINLINE void scatter_rows(const ScatterJob<T, I>& shared_job, T* input) {
   constexpr std::size_t kEntriesAhead = 6;
   const ScatterJob<T, I> job = shared_job;  // A local copy cannot alias the output.
   const hn::CappedTag<T, kScatterVectorBytes / sizeof(T)> tag;
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(tag));
   const std::int64_t origin = job.owned.begin + job.a.base;
-  const auto owned = static_cast<std::uint64_t>(job.owned.size());
-  const auto sums_of = [&](I entry) {
-    return job.sums + (job.a.column_indices[entry] - origin) * job.stride;
-  };
+  const std::int64_t stride = Count > 0 ? Count * lanes : job.stride;
+  const auto sums_of = [&](I entry) { return job.sums + (job.a.column_indices[entry] - origin) * stride; };
   std::array<I, kEntriesPerBatch>
       found;  // NOLINT(cppcoreguidelines-pro-type-member-init): written before use
   for (std::int64_t row = 0; row < job.a.rows; ++row) {
     if (row % 4096 == 0) detail::poll_interrupt();
     const Range entries = entries_of(job.a, row);
     const T* const b_row = job.b.data + row * job.b.row_stride;
-    bool copied = false;
-    for (std::int64_t k = entries.begin; k < entries.end;) {
-      // Listed first, since a branch on each entry would be mispredicted.
-      std::size_t count = 0;
-      for (const std::int64_t stop = std::min(k + kEntriesPerBatch, entries.end); k < stop; ++k) {
-        found[count] = static_cast<I>(k);
-        count += static_cast<std::uint64_t>(job.a.column_indices[k] - origin) < owned ? 1 : 0;
-      }
-      if (count > 0 && !std::exchange(copied, true)) {
-        for (std::int64_t j = 0; j < job.b.cols; ++j) input[j] = b_row[j * job.b.column_stride];
-      }
+    for (std::int64_t k = entries.begin; k < entries.end; k += kEntriesPerBatch) {
+      const std::size_t count =
+          list_owned(job, {k, std::min(k + kEntriesPerBatch, entries.end)}, found.data());
+      if (count == 0) continue;
+      for (std::int64_t j = 0; j < job.b.cols; ++j) input[j] = b_row[j * job.b.column_stride];
+      hn::Vec<decltype(tag)> held[std::max(Count, 1)];
+      for (int v = 0; v < Count; ++v) held[v] = hn::LoadU(tag, input + v * lanes);
       for (std::size_t next = 0; next < count; ++next) {
-        const T* const later = sums_of(found[std::min(next + kEntriesAhead, count - 1)]);
-        for (std::int64_t bytes = 0; bytes < job.stride * std::int64_t{sizeof(T)}; bytes += 64)
-          fetch(later, bytes);
         T* const sums = sums_of(found[next]);
         const auto factor = hn::Set(tag, job.a.values[found[next]]);
-        for (std::int64_t j = 0; j < job.stride; j += lanes)
-          hn::StoreU(hn::MulAdd(factor, hn::LoadU(tag, input + j), hn::LoadU(tag, sums + j)), tag, sums + j);
+        const auto add = [&](auto part, T* to)
+                             HWY_ATTR { hn::StoreU(hn::MulAdd(factor, part, hn::LoadU(tag, to)), tag, to); };
+        if constexpr (Count > 0) {
+          for (int v = 0; v < Count; ++v) add(held[v], sums + v * lanes);
+        } else {
+          const T* const later = sums_of(found[std::min(next + kEntriesAhead, count - 1)]);
+          for (std::int64_t bytes = 0; bytes < stride * std::int64_t{sizeof(T)}; bytes += 64)
+            fetch(later, bytes);
+          for (std::int64_t j = 0; j < stride; j += lanes) add(hn::LoadU(tag, input + j), sums + j);
+        }
       }
     }
+  }
+}
+
+template <int Count = kMaxHeldVectors, class T, class I>
+void scatter_rows_of_any_width(const ScatterJob<T, I>& job, T* input) {
+  constexpr std::int64_t kPerVector = kScatterVectorBytes / sizeof(T);
+  if constexpr (Count == 0 || kLanes<T> < kPerVector) {
+    scatter_rows<0>(job, input);
+  } else if (job.stride == Count * kPerVector) {
+    scatter_rows<Count>(job, input);
+  } else {
+    scatter_rows_of_any_width<Count - 1>(job, input);
   }
 }
 
@@ -64,8 +104,11 @@ using AnyScatterJob =
                  const ScatterJob<double, std::int32_t>*, const ScatterJob<double, std::int64_t>*>;
 
 void any_scatter_rows(AnyScatterJob job, void* input) {
-  std::visit([&](const auto* typed) { scatter_rows(*typed, static_cast<decltype(typed->sums)>(input)); },
-             job);
+  std::visit(
+      [&](const auto* typed) {
+        scatter_rows_of_any_width(*typed, static_cast<decltype(typed->sums)>(input));
+      },
+      job);
 }
 
 }  // namespace gossamer::cpu::HWY_NAMESPACE
