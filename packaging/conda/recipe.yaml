@@ -37,6 +37,7 @@ requirements:
     - libhwy
     - nlohmann_json
     - zlib
+    - zstd
     - if: cuda != "none"
       then:
         - cuda-version ${{ cuda }}.0.*

@@ -148,7 +148,7 @@ def test_sizes_beyond_32_bits(tmp_path):
     assert (tmp_path / "t.mtx").read_text() == BANNER + f"{2**40} 2 2\n1 1 4\n{2**40} 2 5\n"
 
 
-@pytest.mark.parametrize("name", ["a.mtx.gz", "a.mtx.bz2", "a.zst", "a.lz4", "a.lzma", "a.zip", "a.tar.gz"])
+@pytest.mark.parametrize("name", ["a.mtx.gz", "a.mtx.bz2", "a.zst", "a.lz4", "a.tar.zst", "a.zip", "a.tar.gz"])
 def test_a_packed_file_is_written_and_read_in_parts(tmp_path, name):
     source = sp.vstack([poisson(60), sp.csr_array((3600, 3600)), poisson(60)]).tocsr()
     gd.write(tmp_path / name, gd.partition(source).repartition([0, 3600, 7200, 10800]))

@@ -62,7 +62,7 @@ def test_faults_name_their_cause(tmp_path):
         gossamer.write(f"{path}\0.gz", np.eye(2))
 
 
-@pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("lzma", lzma)])
+@pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compressions_agree_with_pythons(tmp_path, ending, module):
     path, long = tmp_path / f"a.mtx.{ending}", np.arange(70000.0)
     gossamer.write(path, long)
@@ -71,6 +71,23 @@ def test_compressions_agree_with_pythons(tmp_path, ending, module):
     assert gossamer.read(path).toarray().tolist() == CELLS
     with module.open(path) as file:
         assert gossamer.read(file).toarray().tolist() == CELLS
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst", "tar.zst", "lz4", "lz", "zip"])
+def test_damage_to_a_compressed_file_never_reads_as_other_values(tmp_path, ending):
+    path, values = tmp_path / f"a.mtx.{ending}", np.random.default_rng(0).integers(10**5, 10**6, (40, 1))
+    gossamer.write(path, values)
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        damaged = io.BytesIO(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with contextlib.suppress(gossamer.FileError):
+            np.testing.assert_array_equal(gossamer.read(damaged), values)
+
+
+def test_lzma_is_read_but_not_written_since_it_has_no_checksum(tmp_path):
+    assert gossamer.read(io.BytesIO(lzma.compress(TEXT, lzma.FORMAT_ALONE))).toarray().tolist() == CELLS
+    with pytest.raises(gossamer.FileError, match=r"\.xz"):
+        gossamer.write(tmp_path / "a.mtx.lzma", np.eye(2))
 
 
 def test_archives_agree_with_pythons(tmp_path):

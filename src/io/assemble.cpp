@@ -17,7 +17,7 @@ namespace {
 /// Each thread that deals entries into rows reads all of them, so that more than a few gain nothing.
 constexpr int kMaxDealers = 8;
 
-/// Calls `visit(row, column, value)` in listed order on the entries and mirror images in `rows`.
+/// Calls `visit(row, column, value)` in listed order on the entries and their transposes in `rows`.
 template <class T, class I, class Visit>
 void for_each_in_rows(const Entries<T, I>& entries, Symmetry symmetry, detail::Range rows,
                       const Visit& visit) {
@@ -28,7 +28,7 @@ void for_each_in_rows(const Entries<T, I>& entries, Symmetry symmetry, detail::R
       const auto [row, column] = positions[k];
       if (row >= rows.begin && row < rows.end) visit(row, column, values ? values[k] : T(1));
       if (symmetry != Symmetry::general && column >= rows.begin && column < rows.end && row != column) {
-        visit(column, row, mirror_image(symmetry, values ? values[k] : T(1)));
+        visit(column, row, transposed_value(symmetry, values ? values[k] : T(1)));
       }
     }
   }
@@ -122,7 +122,7 @@ CsrMatrix<T, I> assemble_sparse(const Context& context, const Header& header, En
   };
   deal([cursor](I row, I, T) { ++cursor[row]; });
   const std::int64_t listed = std::accumulate(cursor, cursor + header.rows, std::int64_t{0});
-  detail::check_fits<I>(listed, 0, "entries, with their mirror images,");
+  detail::check_fits<I>(listed, 0, "entries, with those of the other triangle,");
   std::exclusive_scan(cursor, cursor + header.rows, cursor, I{0});
 
   Array<I> columns(context, listed);
@@ -157,7 +157,7 @@ DenseMatrix<T> assemble_dense(const Context& context, const Header& header,
   for (const auto& piece : entries) {
     for (const T value : piece.values) {
       if (header.symmetry != Symmetry::general) {
-        cells[column * header.cols + row] = mirror_image(header.symmetry, value);
+        cells[column * header.cols + row] = transposed_value(header.symmetry, value);
       }
       cells[row * header.cols + column] = value;
       if (++row == header.rows) row = first_listed_row(header.symmetry, ++column);

@@ -82,7 +82,7 @@ Run<T, I> read_run(const Context& context, TextInput& input, const Header& heade
 void require_all_entries(const TextInput& input, const Header& header, std::int64_t found,
                          std::int64_t last_line);
 
-/// A position listed on both sides of the diagonal would be doubled by mirroring.
+/// A position listed on both sides of the diagonal would be doubled when the matrix is expanded.
 [[noreturn]] void refuse_doubled(const TextInput& input, const Header& header, std::int64_t line,
                                  Position<std::int64_t> position);
 

@@ -29,7 +29,7 @@ inline std::int64_t first_listed_row(Symmetry symmetry, std::int64_t column) {
 
 /// The value across the diagonal.
 template <class T>
-T mirror_image(Symmetry symmetry, T value) {
+T transposed_value(Symmetry symmetry, T value) {
   if constexpr (is_complex<T>) {
     if (symmetry == Symmetry::hermitian) return std::conj(value);
   }

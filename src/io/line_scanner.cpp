@@ -28,7 +28,7 @@ std::string standard_spelling(std::string_view word) {
   if (exponent == std::string::npos) return text;
   const char mark = text[exponent];
   if (mark == 'D' || mark == 'd') text[exponent] = 'e';
-  // Fortran drops the letter only to make room for a third digit.
+  // Fortran drops the letter only to make space for a third digit.
   if ((mark == '+' || mark == '-') && text.size() == exponent + 4 && text.find('.') < exponent) {
     return fmt::format("{}e{}", word.substr(0, exponent), word.substr(exponent));
   }

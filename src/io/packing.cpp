@@ -5,6 +5,7 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 #include <strings.h>
+#include <zstd.h>
 
 #include <cerrno>
 #include <new>
@@ -19,10 +20,10 @@ namespace gossamer::io {
 struct Compression {
   const char* ending;
   const char* tar_ending;
+  /// Null for zstd, to which libarchive would add no checksum.
   int (*add)(archive*);
   /// Digits barely shrink further at the usual levels, which take far longer.
   const char* options;
-  bool piecewise = true;
 };
 
 namespace {
@@ -33,15 +34,30 @@ constexpr Compression kCompressions[] = {
     {".gz", ".tgz", archive_write_add_filter_gzip, "compression-level=3,!timestamp"},
     {".bz2", ".tbz2", archive_write_add_filter_bzip2, ""},
     {".xz", ".txz", archive_write_add_filter_xz, "compression-level=1"},
-    {".zst", ".tzst", archive_write_add_filter_zstd, ""},
+    {".zst", ".tzst", nullptr, ""},
     {".lz4", ".tlz4", archive_write_add_filter_lz4, ""},
-    {".lz", ".tlz", archive_write_add_filter_lzip, "compression-level=1"},
-    {".lzma", ".tlzma", archive_write_add_filter_lzma, "compression-level=1", false}};
+    {".lz", ".tlz", archive_write_add_filter_lzip, "compression-level=1"}};
 
 constexpr std::pair<const char*, const char*> kOtherSpellings[] = {
     {".gzip", ".gz"}, {".bgz", ".gz"}, {".bzip2", ".bz2"}, {".tbz", ".tbz2"}, {".zstd", ".zst"}};
 
-constexpr const char* kUnwritable[] = {".7z", ".rar", ".Z", ".br", ".lzo", ".npz", ".npy"};
+/// Among them is .lzma, which has no place for a checksum, so damage could read as other values.
+constexpr const char* kUnwritable[] = {".7z", ".rar", ".Z", ".br", ".lzo", ".lzma", ".tlzma", ".npz", ".npy"};
+
+constexpr std::size_t kZstdFrameBytes = std::size_t{4} << 20;
+
+std::string zstd_frame(std::string_view text) {
+  const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string frame(ZSTD_compressBound(text.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress2(context.get(), frame.data(), frame.size(), text.data(), text.size());
+  if (ZSTD_isError(size) != 0)
+    throw FileError(fmt::format("cannot pack the file: {}", ZSTD_getErrorName(size)));
+  frame.resize(size);
+  return frame;
+}
 
 /// Takes the endings off `name`.
 Packing packing_in(fs::path& name) {
@@ -70,7 +86,8 @@ bool has_ending(const fs::path& path, const char* ending) {
 
 fs::path unpacked_name(const fs::path& path) {
   fs::path name = path.filename();
-  if (has_ending(name, ".7z")) return name.stem();
+  if (has_ending(name, ".7z") || has_ending(name, ".tlzma")) return name.stem();
+  if (has_ending(name, ".lzma")) name.replace_extension();
   packing_in(name);
   return name;
 }
@@ -89,7 +106,7 @@ Packing Packing::of(const fs::path& path) {
 }
 
 bool Packing::is_piecewise() const {
-  return container == Container::none && (compression == nullptr || compression->piecewise);
+  return container == Container::none;
 }
 
 std::string Packing::pack(std::string text) const {
@@ -115,11 +132,13 @@ void Packer::checked(const Call& call) {
 }
 
 Packer::Packer(const Packing& packing, std::int64_t size, Sink sink)
-    : sink_(std::move(sink)), handle_(archive_write_new(), archive_write_free) {
+    : sink_(std::move(sink)),
+      is_zstd_(packing.compression != nullptr && packing.compression->add == nullptr),
+      handle_(archive_write_new(), archive_write_free) {
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                        archive_entry_free);
   if (!handle_ || !entry) throw std::bad_alloc();
-  if (const Compression* compression = packing.compression) {
+  if (const Compression* compression = is_zstd_ ? nullptr : packing.compression) {
     checked([&](archive* a) {
       // A libarchive that lacks the codec answers with a warning, and would start an outside program.
       return compression->add(a) == ARCHIVE_OK &&
@@ -133,7 +152,7 @@ Packer::Packer(const Packing& packing, std::int64_t size, Sink sink)
     auto& self = *static_cast<Packer*>(data);
     if (!self.working_ || self.sink_failure_) return ARCHIVE_FATAL;
     try {
-      self.sink_({static_cast<const char*>(bytes), count});
+      self.emit({static_cast<const char*>(bytes), count});
       return static_cast<la_ssize_t>(count);
     } catch (const abi::__forced_unwind&) {
       throw;  // The thread is being ended.
@@ -153,6 +172,12 @@ Packer::Packer(const Packing& packing, std::int64_t size, Sink sink)
   });
 }
 
+void Packer::emit(std::string_view bytes) {
+  if (!is_zstd_) return sink_(bytes);
+  unframed_ += bytes;
+  if (unframed_.size() >= kZstdFrameBytes) sink_(zstd_frame(std::exchange(unframed_, {})));
+}
+
 void Packer::write(std::string_view text) {
   if (text.empty()) return;
   checked([&](archive* a) { return archive_write_data(a, text.data(), text.size()) == std::ssize(text); });
@@ -160,6 +185,7 @@ void Packer::write(std::string_view text) {
 
 void Packer::close() {
   checked([](archive* a) { return archive_write_close(a) == ARCHIVE_OK; });
+  if (!unframed_.empty()) sink_(zstd_frame(unframed_));
 }
 
 }  // namespace gossamer::io

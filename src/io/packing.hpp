@@ -54,8 +54,13 @@ class Packer {
  private:
   template <class Call>
   void checked(const Call& call);
+  /// Takes what libarchive makes.
+  void emit(std::string_view bytes);
 
   Sink sink_;
+  bool is_zstd_;
+  /// What waits to be compressed as the next frame of zstd.
+  std::string unframed_;
   /// False between calls, so that an abandoned text is not completed when the handle is freed.
   bool working_ = false;
   std::exception_ptr sink_failure_;

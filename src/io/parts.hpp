@@ -43,7 +43,7 @@ struct Part {
 template <class T>
 Run<T, std::int64_t> read_part(const Context& context, const PartedFile& file, const Part& part);
 
-/// Refuses the file at an entry, counted within the part, whose mirror image is listed too.
+/// Refuses the file at an entry, counted within the part, whose transposed position is listed too.
 [[noreturn]] void refuse_doubled_entry(const Context& context, const PartedFile& file, const Part& part,
                                        std::size_t entry);
 
@@ -58,7 +58,7 @@ struct RowBlock {
   std::int64_t total_rows = 0;
   CsrView<T, I> rows;
   /// The same rows of the transpose. Not read for a general file.
-  CsrView<T, I> mirror;
+  CsrView<T, I> transpose;
   /// Whether the file, a general one, is of the larger matrix's transpose.
   bool transposed = false;
 };

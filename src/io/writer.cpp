@@ -76,12 +76,12 @@ void check_value(const Header& header, std::int64_t row, std::int64_t column, T 
 
 /// `opposite` is the value across the diagonal, if there is one.
 template <class T>
-void check_mirrored(const Header& header, std::int64_t row, std::int64_t column, T value, const T* opposite) {
+void check_symmetry(const Header& header, std::int64_t row, std::int64_t column, T value, const T* opposite) {
   const auto same = [](auto a, auto b) { return a == b || (std::isnan(a) && std::isnan(b)); };
   if (header.field == Field::pattern) {
     if (opposite != nullptr) return;
   } else {
-    const T image = opposite != nullptr ? mirror_image(header.symmetry, *opposite) : T(0);
+    const T image = opposite != nullptr ? transposed_value(header.symmetry, *opposite) : T(0);
     const bool may_stand = row != column || header.symmetry != Symmetry::skew_symmetric || value == T(0);
     if (may_stand && same(std::real(value), std::real(image)) && same(std::imag(value), std::imag(image)))
       return;
@@ -139,7 +139,7 @@ std::int64_t check_entries(const Header& header, const CsrView<T, I>& a, std::in
   for_each_entry(a, {0, a.nnz}, [&](I row, I column, T value) {
     check_value(header, first_row + row, column, value);
     if (header.symmetry != Symmetry::general) {
-      check_mirrored(header, first_row + row, column, value, opposite(row, column));
+      check_symmetry(header, first_row + row, column, value, opposite(row, column));
     }
     listed += is_listed(header, first_row + row, column) ? 1 : 0;
   });
@@ -182,7 +182,7 @@ LineFormatter checked_column_lines(const Header& header, const CsrView<T, I>& a,
 template <class T>
 T cell(const DenseView<const T>& b, std::int64_t row, std::int64_t column) {
   const T value = b.data[row * b.row_stride + column * b.column_stride];
-  return b.conjugated ? mirror_image(Symmetry::hermitian, value) : value;
+  return b.conjugated ? transposed_value(Symmetry::hermitian, value) : value;
 }
 
 /// Calls `visit(row, column, value)` on a run of the cells, which are counted down the columns.
@@ -221,7 +221,7 @@ std::int64_t write_part(const std::filesystem::path& path, const RowBlock<T, I>&
   }
   const Header header = header_for<T>(Format::coordinate, block.total_rows, block.rows.cols, options);
   const std::int64_t listed = check_entries(header, block.rows, block.first_row, [&](I row, I column) {
-    return find_value(block.mirror, row, column);
+    return find_value(block.transpose, row, column);
   });
   write_lines(Context::cpu(options.threads), path, {}, block.rows.nnz,
               entry_lines(header, block.rows, block.first_row), options.progress);
@@ -275,7 +275,7 @@ void write_matrix_market(const FileDestination& file, const DenseView<const T>& 
       io::check_value(header, row, column, value);
       if (header.symmetry == io::Symmetry::general) return;
       const T opposite = io::cell(matrix, column, row);
-      io::check_mirrored(header, row, column, value, &opposite);
+      io::check_symmetry(header, row, column, value, &opposite);
     });
   }
   const auto format = [&](detail::Range cells, std::string& text) {

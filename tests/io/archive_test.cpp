@@ -222,7 +222,7 @@ TEST_F(Archive, IsWrittenAsItsNameSays) {
                                                             {"a.zst", "\x28\xb5\x2f\xfd"},
                                                             {"a.lz4", "\x04\x22M"},
                                                             {"a.lz", "LZIP"},
-                                                            {"a.lzma", "]"},
+                                                            {"a.tar.zst", "\x28\xb5\x2f\xfd"},
                                                             {"a.zip", "PK"},
                                                             {"a.tar", "a.mtx"},
                                                             {"a.tar.gz", "\x1f\x8b"},
