@@ -37,6 +37,6 @@ A.eliminate_zeros()
 
 u, info = gossamer.linalg.cg(A, b, rtol=1e-12)
 error = float(abs(u - exact).max())
-print(f"{A}: the largest error is {error:.1e}")
+print(f"{A!r}: the largest error is {error:.1e}")
 assert info == 0
 assert error < 1e-9

@@ -29,17 +29,17 @@ X = gossamer.block_array(
         [None, counts(300, 1500, 0.005, 1), None],
     ]
 )
-print("counts:  ", X)
+print("counts:  ", repr(X))
 
 X = X[X.count_nonzero(axis=1) >= 50]
 genes = xp.flatnonzero(X.count_nonzero(axis=0) >= 10)
 X = X[:, genes]
-print("filtered:", X)
+print("filtered:", repr(X))
 
 X = (gossamer.normalize(X.astype("float32"), axis=1, norm="l1") * 1e4).log1p()
 top = xp.sort(xp.argsort(X.var(axis=0))[-20:])
 print("the most variable genes:", genes[top])
-print("selected:", X[:, top])
+print("selected:", repr(X[:, top]))
 
 assert X.shape == (5000, 1520)
 assert (genes[top] == xp.arange(20)).all()

@@ -9,6 +9,7 @@ matrix that has kept nothing.
 
 import argparse
 import importlib
+import math
 import pathlib
 import statistics
 import time
@@ -57,7 +58,16 @@ def cases(source: Any, xp: Any, sparse: Any) -> dict[str, Case]:
             divisors = np.repeat(norms, np.diff(a.indptr)) if xp is np else norms[a.tocoo(copy=False).row]
         return csr((a.data / divisors, a.indices, a.indptr), shape=a.shape)
 
-    theirs = csr(source)
+    theirs, side = csr(source), math.isqrt(source.nnz)
+    their_full = csr(
+        (
+            in_order[0][: side * side],
+            xp.tile(xp.arange(side, dtype="int32"), side),
+            xp.arange(side + 1, dtype="int32") * side,
+        )
+    )
+    our_full, block = gossamer.Matrix(their_full), xp.ones((width, 16), source.dtype)
+    linalg = importlib.import_module(f"{sparse.__name__}.linalg")
     return {
         "row slice": Case(lambda a: a[height // 4 : 3 * height // 4]),
         "row list": Case(lambda a: a[rows]),
@@ -80,6 +90,10 @@ def cases(source: Any, xp: Any, sparse: Any) -> dict[str, Case]:
         "shuffled triplets": triplets(*shuffled),
         "wrap and multiply": Case(lambda a: csr(a, copy=True) @ x, lambda _: gossamer.Matrix(theirs) @ x),
         "share and multiply": Case(lambda a: csr(a) @ x, lambda _: gossamer.Matrix(theirs, copy=False) @ x),
+        "full toarray": Case(lambda _: their_full.toarray(), lambda _: our_full.toarray()),
+        "operator matmat": Case(
+            lambda a: linalg.aslinearoperator(a).matmat(block), lambda a: gossamer.aslinearoperator(a).matmat(block)
+        ),
     }
 
 

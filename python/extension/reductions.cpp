@@ -41,6 +41,7 @@ AnyArray reduce(const Queue& queue, const AnySparse& matrix, std::string_view na
     if (name.ends_with("max")) return adopt_vector(queue, maximum(context, a, per, options));
     if (name == "var") return adopt_vector(queue, variance(context, a, per, options));
     if (name == "std") return adopt_vector(queue, standard_deviation(context, a, per, options));
+    if (name == "l2") return adopt_vector(queue, vector_norm(context, a, per, Norm::l2, options));
     if (name != "count_nonzero") throw InvalidArgument(fmt::format("there is no reduction '{}'", name));
     return adopt_vector(queue, count_nonzero(context, a, per, options));
   });

@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 def _operand(other: Any) -> Any:
     """A View, a dense array, a number, or else None."""
     other = as_operand(other)
-    if _importing.is_foreign_sparse(other):
-        return _importing.view_of(other)
     if isinstance(view := getattr(other, "_view", None), View):
         return view
+    if _importing.is_foreign_sparse(other):
+        return _importing.view_of(other)
     return other if library_of(other) is not None or isinstance(other, NUMBERS) else None
 
 

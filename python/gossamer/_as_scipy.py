@@ -36,8 +36,8 @@ def as_scipy(source: Any) -> Any:
         matrix.sum_duplicates()
         arrays = matrix.data, matrix.indices.copy(), matrix.indptr.copy()
         matrix._rebind(Matrix(arrays, shape=matrix.shape, copy=False)._view)
-    stored = matrix._view.storage.native
-    return CsrArray(tuple(map(NUMPY.adopt, (stored.values, stored.indices, stored.offsets))), shape=matrix.shape)
+    storage = matrix._view.storage
+    return CsrArray((NUMPY.adopt(storage.native.values), *storage.lend_pattern()), shape=matrix.shape)
 
 
 as_scipy.__module__ = "gossamer"  # Pickles name it.

@@ -71,7 +71,8 @@ class MatrixBase(SparseOperand):
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._view.shape
+        rows, columns = self._cell.settled.shape
+        return (columns, rows) if self._transposed else (rows, columns)
 
     @property
     def ndim(self) -> int:
@@ -79,7 +80,7 @@ class MatrixBase(SparseOperand):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._cell.view.storage.dtype
+        return self._cell.settled.storage.dtype
 
     @property
     def nnz(self) -> int:

@@ -1,19 +1,30 @@
 """What lets a matrix change in place, although a Storage never changes its pattern."""
 
 from types import TracebackType
+from typing import TYPE_CHECKING
 
 from gossamer._array_libraries import Library
 from gossamer._storage import View
+
+if TYPE_CHECKING:
+    from gossamer._pending import PendingCells
 
 
 class Cell:
     """A matrix and its transposes hold one cell, and so follow each other's changes. A copy has another."""
 
-    __slots__ = ("view",)
+    __slots__ = ("pending", "settled")
 
     def __init__(self, view: View) -> None:
         view.storage.private = False
-        self.view = view
+        self.settled = view  # the matrix without the pending assignments
+        self.pending: PendingCells | None = None
+
+    @property
+    def view(self) -> View:
+        if (pending := self.pending) is not None:
+            pending.write_into(self)
+        return self.settled
 
 
 class Target:
@@ -44,7 +55,7 @@ class Target:
 
     def replace(self, a: View) -> None:
         """From now on the matrix is `a`, and shares nothing with the arrays that the user may hold."""
-        self._cell.view, self._private, self._written = self._oriented(a), False, False
+        self._cell.settled, self._private, self._written = self._oriented(a), False, False
 
     def writable(self) -> View:
         """The same matrix, with values that may be overwritten until the `with` statement ends."""

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gossamer import _assignment, _core, _entries, _importing
+from gossamer import _assignment, _core, _entries, _importing, _integers
 from gossamer._array_libraries import CPU, NUMPY, Dense, Library, as_dense, library_of
 from gossamer._device import DeviceContext, parse_device
-from gossamer._dtypes import FLOAT64, NAMES, is_integer, narrowest_index_dtype, stored_dtype, value_dtype
+from gossamer._dtypes import FLOAT64, INT64, NAMES, is_integer, narrowest_index_dtype, stored_dtype, value_dtype
 from gossamer._keys import flat_on
 from gossamer._matrix import Matrix
+from gossamer._protocols import SparseOperand
 from gossamer._storage import Storage, View, is_tall
 from gossamer._tracking import uncompiled
 
 # Programs ask for these to build or assign quickly, which CSR does here.
 _FORMATS_LIKE_CSR = ("dia", "dok", "lil")
-_AS_FLOATS: Any = object()
+AS_FLOATS: Any = object()
 
 
 def in_format(a: View, library: Library | None, format: str | None) -> Matrix:
@@ -40,7 +41,9 @@ def _is_scalar(x: Any) -> bool:
     return isinstance(x, numbers.Number) or getattr(x, "ndim", None) == 0
 
 
-def _diagonal(values: Any) -> tuple[Library, Dense]:
+def _diagonal(values: Any, dtype: DTypeLike | None) -> tuple[Library, Dense]:
+    values = values.toarray() if isinstance(values, SparseOperand) else values  # type: ignore[attr-defined]
+    values = _importing.with_all_bits(values, None if dtype is None or dtype is AS_FLOATS else value_dtype(dtype))
     library, x = as_dense(values if library_of(values) else np.asarray(values), "a diagonal")
     if sum(size != 1 for size in x.shape) > 1:
         raise ValueError(f"a diagonal must have 1 dimension, not shape {tuple(x.shape)}")
@@ -55,7 +58,7 @@ def diags_array(
     offsets: Any = 0,
     shape: tuple[int, int] | None = None,
     format: str | None = None,
-    dtype: DTypeLike | None = _AS_FLOATS,
+    dtype: DTypeLike | None = AS_FLOATS,
     device: Any = None,
 ) -> Matrix:
     """A matrix with these diagonals, without their zeros. Offset 0 is the main diagonal, and 1 is above it.
@@ -64,10 +67,10 @@ def diags_array(
     integers give float64 unless `dtype` is given, where None keeps their type. The default device is the diagonals'.
     """
     if _is_scalar(offsets):
-        if len(diagonals) > 0 and not _is_scalar(diagonals[0]):
+        if not isinstance(diagonals, SparseOperand) and len(diagonals) > 0 and not _is_scalar(diagonals[0]):
             raise ValueError("Different number of diagonals and offsets: there is one offset for several diagonals")
         diagonals, offsets = [diagonals], [offsets]
-    arrays = [_diagonal(values) for values in diagonals]
+    arrays = [_diagonal(values, dtype) for values in diagonals]
     offsets = list(map(operator.index, offsets.tolist() if hasattr(offsets, "tolist") else offsets))
     if len(arrays) != len(offsets) or not arrays:
         raise ValueError(f"Different number of diagonals and offsets, or none: {len(arrays)} and {len(offsets)}")
@@ -78,9 +81,11 @@ def diags_array(
         if not -rows <= k <= columns:
             raise ValueError(f"Offset {k} is out of bounds for a {rows} x {columns} matrix")
     found = [library.dtype_of(x) for library, x in arrays]
-    if dtype is _AS_FLOATS:
+    if dtype is AS_FLOATS:
+        for library, x in arrays:
+            _integers.exact_floats(library, x, "a diagonal")  # refuses to round
         found = [FLOAT64 if is_integer(each) else each for each in found]
-    wanted = stored_dtype(*found) if dtype is None or dtype is _AS_FLOATS else value_dtype(dtype)
+    wanted = stored_dtype(*found) if dtype is None or dtype is AS_FLOATS else value_dtype(dtype)
 
     context, home = _context_for(device, arrays)
     values = [flat_on(context, *_assignment.dense_values(x, wanted), wanted, "a diagonal") for _, x in arrays]
@@ -99,6 +104,20 @@ def diags_array(
     ):
         native = _entries.without_zeros(context, native)
     return in_format(View(Storage(context, native, canonical=True), by_columns), home, format)
+
+
+def from_columns_of_diagonals(data: Any, offsets: Any, shape: tuple[int, int], dtype: DTypeLike | None) -> Matrix:
+    """From SciPy's DIA format, where ``data[k, j]`` is the cell of diagonal ``offsets[k]`` in column j."""
+    (library, data), (rows, columns) = as_dense(data, "data"), _importing.parse_sizes(shape, "shape", 0)
+    offsets = np.atleast_1d(offsets.tolist() if hasattr(offsets, "tolist") else offsets)
+    data = data[None, :] if data.ndim == 1 else data
+    if data.ndim != 2 or offsets.shape != tuple(data.shape[:1]) or (offsets.size and offsets.dtype.kind not in "iu"):
+        raise ValueError("there must be one integer offset for each diagonal")
+    context = DeviceContext(library.device_of(data), library)
+    diagonal, column = library.module.where(data[:, :columns] != 0)
+    row = column - library.adopt(flat_on(context, NUMPY, offsets, INT64, "offsets"))[diagonal]
+    inside = (row >= 0) & (row < rows)
+    return Matrix((data[diagonal, column][inside], (row[inside], column[inside])), (rows, columns), dtype)
 
 
 def eye_array(

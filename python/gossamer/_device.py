@@ -99,7 +99,7 @@ class DeviceContext:
 
     def borrow_flat(self, x: Dense, dtype: Dtype) -> _core.Array:
         """The same, as a contiguous vector."""
-        x = x.reshape(-1)
+        x = x if x.ndim == 1 else x.reshape(-1)
         array = self.borrow(x, dtype)
         return array if array.contiguous else self.borrow(self.library.copy(x), dtype)
 

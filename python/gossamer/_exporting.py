@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from gossamer import _core, _entries
+from gossamer import _core, _entries, _integers
 from gossamer._array_libraries import NUMPY, Dense, as_dense, load
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import BOOL, is_integer, promote
@@ -41,7 +41,10 @@ def to_cupy(a: View) -> Any:
     if max(*a.shape, a.storage.native.values.size) >= 2**31:
         raise ValueError(f"CuPy's matrices have 32-bit indices, too few for this one of shape {a.shape}")
     context, dtype = a.context(load("cupy")), a.storage.dtype
-    if is_integer(dtype) and dtype != BOOL:  # CuPy's matrices hold no integers.
+    if (
+        is_integer(dtype) and dtype != BOOL
+    ):  # CuPy's matrices hold no integers, so one that would be rounded is refused.
+        _integers.largest_cell(context, a.storage, "this matrix, which CuPy holds as floats,")
         a = a.converted(context, promote(dtype))
     form, arrays = _arrays(a, context, blocks=False, canonical=False)
     return getattr(sparse, f"{form}_matrix")(arrays, shape=a.shape)

@@ -161,9 +161,10 @@ class Formats(MatrixBase):
         block = self.blocksize if blocksize is None else _importing.parse_sizes(blocksize, "blocksize", 1)
         return self if self._view.block == block and not copy else self.to_bsr(block)
 
+    @uncompiled
     def tolil(self, copy: bool = False) -> Self:
-        """A CSR copy, which takes the assignments that SciPy has this format for."""
-        return self.tocsr(copy=True)
+        """A CSR copy, which takes the assignments that SciPy has this format for. A very tall one is CSC."""
+        return self._in_format(self._view.is_tall, True)
 
     todok = todia = tolil
 

@@ -23,6 +23,7 @@ from gossamer._dtypes import (
     signed,
     stored_dtype,
 )
+from gossamer._protocols import SparseOperand
 from gossamer._storage import Storage, View, is_tall, retyped, summed
 from gossamer._tracking import require_untracked
 
@@ -37,6 +38,9 @@ class Parts(NamedTuple):
 
 
 def is_foreign_sparse(x: object) -> bool:
+    """Whether it is a sparse matrix that Matrix() has to convert: another library's, or an spmatrix."""
+    if isinstance(x, SparseOperand):
+        return x._IS_SPMATRIX
     for name in ("scipy.sparse", "cupyx.scipy.sparse"):
         if (module := sys.modules.get(name)) and module.issparse(x):
             return True
@@ -156,11 +160,14 @@ def build(parts: Parts, dtype: Dtype | None, copy: bool) -> tuple[View, Library]
     else:
         if not copy:
             _require_shareable(context, arrays, dtype or held)
-        native = _from_compressed(context, (shape[1], shape[0]) if parts.by_columns else shape, held, **arrays)
-        view = View(
-            Storage(context, copied(context, context, native) if copy else native, constant=copy), parts.by_columns
+        stored_shape = (shape[1], shape[0]) if parts.by_columns else shape
+        native, canonical = _from_compressed(context, stored_shape, held, **arrays)
+        native = copied(context, context, native) if copy else native
+        storage = Storage(
+            context, native, constant=copy, canonical=bool(canonical), order_is_known=canonical is not None
         )
-        view.storage.read_only = not copy and context.library is NUMPY and not arrays["data"].flags.writeable
+        storage.read_only = not copy and context.library is NUMPY and not arrays["data"].flags.writeable
+        view = View(storage, parts.by_columns)
     return view.converted(context, dtype or held), context.library
 
 
@@ -214,9 +221,13 @@ def _width_for_checking(context: DeviceContext, shape: tuple[int, int], *indices
     return INT64
 
 
-def validate(context: DeviceContext, a: _core.Sparse, indices_name: str) -> None:
+def validate(context: DeviceContext, a: _core.Sparse, indices_name: str) -> bool | None:
+    """Also tells whether the rows are canonical, where the same pass finds that out."""
     try:
-        _core.validate(context.queue, a, "A")
+        if a.block or context.queue.capturing:
+            _core.validate(context.queue, a, "A")
+            return None
+        return _core.is_canonical(context.queue, a)
     except ValueError as error:
         message = str(error).replace("A.column_indices", indices_name).replace("A.row_offsets", "row_offsets")
         raise ValueError(message.replace("row_offsets", "indptr")) from None
@@ -224,7 +235,8 @@ def validate(context: DeviceContext, a: _core.Sparse, indices_name: str) -> None
 
 def _from_compressed(
     context: DeviceContext, shape: tuple[int, int], dtype: Dtype, data: Dense, indices: Dense, indptr: Dense
-) -> _core.Sparse:
+) -> tuple[_core.Sparse, bool | None]:
+    """Shares the arrays where it can. Also gives the answer of validate()."""
     block = parse_sizes(data.shape[1:], "the block shape", 1) if data.ndim == 3 else None
     block_rows = -(-shape[0] // (block or (1, 1))[0])
     if len(indptr) != block_rows + 1:
@@ -234,10 +246,9 @@ def _from_compressed(
     width = _width_for_checking(context, shape, indices, indptr)
     offsets = context.borrow_flat(indptr, width)
 
-    def checked(data: Dense, indices: Dense) -> _core.Sparse:
+    def checked(data: Dense, indices: Dense) -> tuple[_core.Sparse, bool | None]:
         a = _core.Sparse(shape, offsets, context.borrow_flat(indices, width), context.borrow_flat(data, dtype), block)
-        validate(context, a, "indices")
-        return a
+        return a, validate(context, a, "indices")
 
     try:
         return checked(data, indices)

@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from gossamer import _assignment, _core, _importing, _keys
+from gossamer._array_libraries import NUMPY
 from gossamer._base import MatrixBase
+from gossamer._cellwise import NUMBERS
 from gossamer._device import DeviceContext
 from gossamer._keys import Key
 from gossamer._moving import oriented_like, stored_entries, with_wide_enough_indices
+from gossamer._pending import PendingCells, position_of
 from gossamer._storage import Storage, View, is_tall
 from gossamer._tracking import uncompiled
 
@@ -62,10 +65,22 @@ class Indexing(MatrixBase):
 
         return Vector._of(row, self._library)
 
+    def _position_to_defer(self, key: Any) -> tuple[int, int] | None:
+        is_plain = not self._conjugated and self._library in (None, NUMPY)
+        return position_of(key, self.shape, self._transposed) if is_plain else None
+
     @uncompiled
     def __getitem__(self, key: Any) -> Any:
         """A copy of some cells, chosen as in SciPy by integers, slices, and arrays of integers or booleans."""
-        a = self._view
+        cell = self._cell
+        if (pending := cell.pending) and (position := self._position_to_defer(key)):
+            if (value := pending.values.get(position)) is not None:
+                return value
+            a = cell.settled.transpose() if self._transposed else cell.settled
+            if a.storage.native.values.size == 0:
+                return self.dtype.type(0)
+        else:
+            a = self._view
         parsed = _keys.parse(key, a.shape)
         library = parsed.gpu_library() or self._library
         if not a.storage.private:
@@ -90,6 +105,10 @@ class Indexing(MatrixBase):
     @uncompiled
     def __setitem__(self, key: Any, value: Any) -> None:
         """Writes a number, an array or a sparse matrix to some cells. A zero never makes a new entry."""
+        position = self._position_to_defer(key) if isinstance(value, NUMBERS) else None
+        if position and (pending := PendingCells.of(self._cell)):
+            pending.values[position] = _assignment.dense_values(value, self.dtype)[1][()]
+            return
         with self._changing() as target:
             _assignment.assign(target, _keys.parse(key, self.shape), value)
 

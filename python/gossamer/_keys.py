@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from gossamer import _core, _importing
-from gossamer._array_libraries import CPU, NUMPY, Dense, Library, library_of
+from gossamer._array_libraries import CPU, NUMPY, Dense, Library, Torch, library_of
 from gossamer._base import MatrixBase
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import INT32, INT64, Dtype
 from gossamer._protocols import SparseOperand
+from gossamer._tracking import require_untracked
 
 
 class IndexArray(NamedTuple):
@@ -102,6 +103,8 @@ def _classified(item: Any, shape: tuple[int, int]) -> list[Any]:
             library, item = NUMPY, np.asarray(item)
         except (TypeError, ValueError) as error:
             raise IndexError(f"invalid index: {error}") from None
+    if type(library) is Torch:
+        require_untracked(item, "an index")
     dtype, size = library.dtype_of(item), math.prod(item.shape)
     if item.ndim == 0 and dtype.kind in "iu":
         return [int(item)]

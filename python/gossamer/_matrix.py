@@ -83,7 +83,8 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         self, source: Any, shape: tuple[int, int] | None = None, dtype: DTypeLike | None = None, copy: bool = True
     ) -> None:
         wanted = None if dtype is None else value_dtype(dtype)
-        source = getattr(source, "_row", source) if isinstance(source, SparseOperand) else source  # of a Vector
+        if isinstance(source, SparseOperand):
+            source = getattr(source, "_matrix" if source._IS_SPMATRIX else "_row", source)
         if not isinstance(source, Matrix):
             source = _importing.with_all_bits(source, wanted)
             parts = _importing.parts_of(source if isinstance(source, tuple) else as_operand(source), shape)
@@ -289,6 +290,9 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
 
     def __repr__(self) -> str:
         return f"<gossamer.Matrix {self._summary()}>"
+
+    def __str__(self) -> str:
+        return "\n".join([repr(self), *_spy.list_entries(self._view, self._context())])
 
     def _summary(self) -> str:
         form = self.format.upper() + (" of {} x {} blocks".format(*self.blocksize) if self.format == "bsr" else "")

@@ -12,9 +12,11 @@ import numpy as np
 
 from gossamer import _core
 from gossamer._array_libraries import NUMPY
-from gossamer._dtypes import INT64, Dtype
+from gossamer._constructors import from_columns_of_diagonals
+from gossamer._dtypes import Dtype
 from gossamer._matrix import Matrix
 from gossamer._stacking import issparse
+from gossamer._storage import is_tall
 from gossamer._streams import Stream
 from gossamer._tracking import uncompiled
 
@@ -38,12 +40,32 @@ def is_npz(file: Any) -> bool:
 
 
 def read(file: Any, name: bytes, dtype: Dtype | None, max_unfilled: int) -> Matrix:
-    return _read(file, name, dtype, max_unfilled)[0]
+    """Refuses a `dtype` that would change an integer, or make one of a fraction."""
+    stored = _read(file, name, max_unfilled)[0]
+    if dtype is None:
+        return stored
+    try:
+        with np.errstate(all="ignore"):
+            converted = stored.astype(dtype, copy=False)
+    except TypeError as error:
+        raise _core.FileError(f"{_core.printable(name)}: {error}") from None
+    if dtype.kind in "iu" or (stored.dtype.kind in "iu" and dtype.kind != "b"):
+        stored.sum_duplicates()
+        before, after = (NUMPY.adopt(x._view.storage.native.values).real for x in (stored, converted))
+        with np.errstate(all="ignore"):
+            is_exact = (after == before).all() and (after.astype(before.dtype) == before).all()
+        if not is_exact:
+            raise _core.FileError(f"{_core.printable(name)}: it has a value that {dtype} cannot hold; pass no dtype")
+    return converted
 
 
-def _read(file: Any, name: bytes, dtype: Dtype | None, max_unfilled: int) -> tuple[Matrix, str, int]:
+def _read(file: Any, name: bytes, max_unfilled: int) -> tuple[Matrix, str, int]:
     """Also the format and the number of dimensions that the file gives."""
     try:
+        start = file.tell()
+        if not zipfile.is_zipfile(file):
+            raise ValueError("it is not a zip archive, or its end is missing")
+        file.seek(start)
         with np.load(file, allow_pickle=False) as arrays:
             members = arrays.zip.infolist()
             if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
@@ -53,12 +75,12 @@ def _read(file: Any, name: bytes, dtype: Dtype | None, max_unfilled: int) -> tup
             if "format" not in arrays:
                 raise ValueError(f"it has no array 'format', only {arrays.files[:30]}")
             form = os.fsdecode(np.asarray(arrays["format"]).item())
-            return _matrix_of(arrays, form, dtype, max_unfilled), form, arrays["shape"].size
+            return _matrix_of(arrays, form, max_unfilled), form, arrays["shape"].size
     except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise _core.FileError(f"{_core.printable(name)}: cannot read it as SciPy's sparse .npz: {error}") from None
 
 
-def _matrix_of(arrays: Mapping[str, Any], form: str, dtype: Dtype | None, max_unfilled: int) -> Matrix:
+def _matrix_of(arrays: Mapping[str, Any], form: str, max_unfilled: int) -> Matrix:
     sizes, data = np.ravel(arrays["shape"]), arrays["data"]
     if len(sizes) not in (1, 2):
         raise ValueError(f"a matrix has 2 dimensions, but this one has {len(sizes)}")
@@ -66,28 +88,22 @@ def _matrix_of(arrays: Mapping[str, Any], form: str, dtype: Dtype | None, max_un
     rows, columns = (1, *sizes.tolist())[-2:]
     if form in ("csr", "csc", "bsr"):
         shape = (columns, rows) if form == "csc" else (rows, columns)
-        matrix = Matrix((data, arrays["indices"], arrays["indptr"]), shape=shape, dtype=dtype)
+        matrix = Matrix((data, arrays["indices"], arrays["indptr"]), shape=shape)
         return matrix.T if form == "csc" or len(sizes) == 1 else matrix
-    if form == "dia":
-        data, positions = _entries_of_diagonals(np.asarray(data), np.asarray(arrays["offsets"]), rows, columns)
-    elif form == "coo":
-        positions = tuple(arrays["coords"]) if "coords" in arrays else (arrays["row"], arrays["col"])
-        positions = (np.zeros_like(positions[0]), *positions)[-2:]
-    else:
+    if form not in ("dia", "coo"):
         raise ValueError(f"its format is {form!r}")
-    if rows - len(data) > max_unfilled:
-        raise ValueError(f"its {rows} rows outnumber its entries by more than {max_unfilled}; raise max_unfilled")
-    matrix = Matrix((data, positions), shape=(rows, columns), dtype=dtype)
+    offsets = columns if is_tall((rows, columns), entries=data.size) else rows
+    if offsets - data.size > max_unfilled:
+        raise ValueError(
+            f"its shape outnumbers its entries by more than {max_unfilled}; raise the max_unfilled of read()"
+        )
+    if form == "dia":
+        return from_columns_of_diagonals(data, arrays["offsets"], (rows, columns), None)
+    positions = tuple(arrays["coords"]) if "coords" in arrays else (arrays["row"], arrays["col"])
+    if len(positions) != len(sizes):
+        raise ValueError(f"it has {len(sizes)} dimensions, but {len(positions)} arrays of coordinates")
+    matrix = Matrix((data, (np.zeros_like(positions[0]), *positions)[-2:]), shape=(rows, columns))
     return matrix.T if len(sizes) == 1 else matrix
-
-
-def _entries_of_diagonals(data: Any, offsets: Any, rows: int, columns: int) -> tuple[Any, tuple[Any, ...]]:
-    if data.ndim != 2 or offsets.shape != data.shape[:1] or offsets.dtype.kind not in "iu":
-        raise ValueError("it must have one integer offset for each diagonal")
-    diagonal, column = np.nonzero(data[:, :columns])
-    row = column - offsets.astype(INT64)[diagonal]
-    inside = (row >= 0) & (row < rows)
-    return data[diagonal, column][inside], (row[inside], column[inside])
 
 
 def _packed(arrays: dict[str, Any], compressed: bool) -> bytes:
@@ -125,6 +141,8 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
         arrays |= {"indices": a.indices, "indptr": a.indptr}
     else:
         arrays |= {"row": a.row, "col": a.col} if matrix.ndim == 2 else {"coords": (a.col,)}
+    if isinstance(file, io.TextIOBase):
+        raise TypeError("an .npz file is binary, but this file is open for text")
     if hasattr(file, "write"):
         Stream(file).write(_packed(arrays, compressed))
     else:
@@ -135,6 +153,6 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
 def load_npz(file: Any, *, device: Any = None) -> Any:
     """Reads a file of save_npz() or of SciPy's, from a path or an open file. The default device is the CPU."""
     with contextlib.nullcontext(file) if hasattr(file, "read") else open(os.fspath(file), "rb") as opened:
-        matrix, form, dimensions = _read(opened, Stream(opened).name, None, _core.MAX_UNFILLED)
+        matrix, form, dimensions = _read(opened, Stream(opened).name, _core.MAX_UNFILLED)
     matrix = matrix.to(device)
     return matrix[:, 0] if dimensions == 1 else matrix.tocoo(copy=False) if form == "coo" else matrix

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gossamer import _core, _exporting, _integer_cells, _integers
+from gossamer import _core, _entries, _exporting, _integer_cells, _integers
 from gossamer._array_libraries import CPU, NUMPY, Dense, Library
-from gossamer._cellwise import Operands, as_float
+from gossamer._cellwise import NUMBERS, Operands, as_float
 from gossamer._device import DeviceContext
 from gossamer._dtypes import BOOL, INT64, Dtype, is_integer, promote
 from gossamer._products import with_wide_enough_indices
@@ -21,6 +21,9 @@ _MIN_ENTRIES_TO_SHARE = 2**16  # Below that, copying a pattern takes less time t
 
 def apply_operator(symbol: str, x: Any, y: Any, library: Library | None) -> Any:
     """x `symbol` y, as a View or a dense array. A vector counts as a row, as in NumPy."""
+    if _should_run_by_columns(x, y):
+        result = apply_operator(symbol, *(a.transpose() if isinstance(a, View) else a for a in (x, y)), library)
+        return result.transpose() if isinstance(result, View) else result.T
     operands = Operands({"x": x, "y": y}, library)
     for name, array in operands.arrays.items():
         if array.ndim == 1:
@@ -30,7 +33,25 @@ def apply_operator(symbol: str, x: Any, y: Any, library: Library | None) -> Any:
     beside_dense = isinstance(result, View) and any(x.shape == result.shape for x in operands.arrays.values())
     if beside_dense and symbol in ("+", "-", *_COMPARISONS):
         return _exporting.to_dense(result, operands.context)
+    if symbol in ("+", "-") and len(operands.matrices) == 2 and isinstance(result, View):
+        return _without_cancelled(operands.context, result)
     return result
+
+
+def _should_run_by_columns(x: Any, y: Any) -> bool:
+    """As in SciPy, CSC with a number, or on the left of a matrix of its shape, gives CSC."""
+    a, other = (x, y) if isinstance(x, View) else (y, x)
+    if not isinstance(a, View) or not a.transposed or a.block:
+        return False
+    return other.shape == a.shape if isinstance(other, View) else isinstance(other, NUMBERS)
+
+
+def _without_cancelled(context: DeviceContext, a: View) -> View:
+    """Programs for SciPy test ``(A - B).nnz == 0``."""
+    native = a.storage.native
+    if not (context.library.adopt(native.values) == 0).any():
+        return a
+    return a._replace(storage=Storage(context, _entries.without_zeros(context, native), canonical=True))
 
 
 def _expression(symbol: str) -> Expression:

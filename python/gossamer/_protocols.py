@@ -89,6 +89,7 @@ class SparseOperand(NotAnArray):
     """Takes NumPy's functions to the operators and members that a subclass has."""
 
     __slots__ = ()
+    _IS_SPMATRIX: ClassVar[bool] = False
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -107,6 +108,10 @@ class SparseOperand(NotAnArray):
             return self._write_ufunc(ufunc, inputs, options)
         if options:
             self._refuse(f"numpy.{name} with {' and '.join(options)} does not take")
+        return self._apply_ufunc(ufunc, inputs)
+
+    def _apply_ufunc(self, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
+        name = ufunc.__name__
         if name in _UNARY and hasattr(self, _UNARY[name]):
             return getattr(self, _UNARY[name])()
         if name in _BINARY:
@@ -175,5 +180,7 @@ def as_operand(x: Any) -> Any:
 
 def multiplies_as_matrix(x: object) -> bool:
     """Whether the class of `x` means a matrix product by ``*``."""
+    if isinstance(x, SparseOperand):
+        return x._IS_SPMATRIX
     modules = map(sys.modules.get, ("scipy.sparse", "cupyx.scipy.sparse"))
     return isinstance(x, (np.matrix, *(getattr(module, "spmatrix", ()) for module in modules)))

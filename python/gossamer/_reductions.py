@@ -64,6 +64,17 @@ def _terms(a: View, axis: int | None) -> int:
     return entries if axis is None else min(entries, a.shape[axis])
 
 
+def without_empty_rows(a: View, library: Library | None) -> tuple[View, Dense] | None:
+    """Of a very tall matrix with entries, and which rows those are. The entries keep their order."""
+    if not a.is_tall or a.block or a.storage.native.values.size == 0:
+        return None
+    context, stored = a.context(library), a.storage.native
+    used, ranks = context.library.module.unique(context.library.adopt(stored.indices), return_inverse=True)
+    indices = context.borrow_flat(ranks, a.storage.index_dtype)
+    short = _core.Sparse((stored.shape[0], len(used)), context.copy(stored.offsets), indices, stored.values)
+    return a._replace(storage=Storage(context, short, canonical=a.storage.canonical, beside=a.storage)), used
+
+
 def sum_dtype(dtype: Dtype) -> Dtype:
     return UINT64 if dtype.kind == "u" else INT64 if is_integer(dtype) else dtype
 
@@ -91,7 +102,7 @@ def mean(a: View, library: Library | None, axis: int | None) -> Dense:
 
 
 def measure(a: View, library: Library | None, name: str, axis: int | None, ddof: float = 0) -> Dense:
-    """The "var", the "std" or the "count_nonzero"."""
+    """The "var", the "std", the "l2" norm or the "count_nonzero"."""
     context = a.context(library)
     a = a.canonical(context)
     return context.library.adopt(_reduce(context, a, result_dtype(a.storage.dtype), name, axis, ddof=float(ddof)))
@@ -156,7 +167,9 @@ def normalize(a: View, library: Library | None, axis: int | None, norm: str) -> 
         a = View(Storage(context, View(a.storage).rows(context)), a.transposed, a.conjugated)
     a = a.canonical(context)
     dtype = result_dtype(a.storage.dtype)
-    stored = _as_stored(context, a, dtype)
-    twin = _readable(context, a, dtype, axis) if a.storage.constant else stored
+    tall = None if axis is None else without_empty_rows(a if axis == 1 else a.transpose(), library)
+    short = a._replace(storage=tall[0].storage) if tall else a
+    stored = _as_stored(context, short, dtype)
+    twin = _readable(context, short, dtype, axis) if a.storage.constant else stored
     values = _core.normalized_values(context.queue, stored, axis, norm, twin)
     return View(a.storage.with_values(context, values), a.transposed)

@@ -102,13 +102,13 @@ class _Products:
         return self._scipy().__rmatmul__(other) if product is None else product
 
     def transpose(self, axes: Any = None, copy: bool = False) -> Any:
-        return _adopt(self._scipy().transpose(axes=axes, copy=copy))
+        return adopt(self._scipy().transpose(axes=axes, copy=copy))
 
     def tocsr(self, copy: bool = False) -> Any:
-        return _adopt(self._scipy().tocsr(copy=copy))
+        return adopt(self._scipy().tocsr(copy=copy))
 
     def tocsc(self, copy: bool = False) -> Any:
-        return _adopt(self._scipy().tocsc(copy=copy))
+        return adopt(self._scipy().tocsc(copy=copy))
 
     def eliminate_zeros(self) -> None:
         """In arrays of its own, since the matrix that lent them could not follow the loss of entries."""
@@ -133,5 +133,5 @@ class CscArray(_Products, scipy.sparse.csc_array):  # type: ignore[misc]
         return operator.attrgetter("T"), (self.transpose(),)
 
 
-def _adopt(a: Any) -> Any:
+def adopt(a: Any) -> Any:
     return a if isinstance(a, _Products) else CsrArray(a) if a.format == "csr" else CscArray(a)

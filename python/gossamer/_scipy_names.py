@@ -1,11 +1,16 @@
 """SciPy's names for a Matrix in each format, and its aslinearoperator()."""
 
 import importlib
+import numbers
 from typing import Any
 
 from numpy.typing import DTypeLike
 
+from gossamer._constructors import from_columns_of_diagonals
+from gossamer._dtypes import value_dtype
+from gossamer._importing import with_all_bits
 from gossamer._matrix import Matrix
+from gossamer._protocols import as_operand
 from gossamer._tracking import uncompiled
 from gossamer._vector import Vector
 
@@ -19,11 +24,20 @@ class _Format(type):
         return isinstance(instance, (Matrix, Vector)) and f"{instance.format}_array" == cls.__name__
 
 
+def _made_from(source: Any, shape: Shape, dtype: DTypeLike | None) -> Any:
+    """A Vector if the source has one dimension."""
+    if isinstance(source, list):
+        source = as_operand(with_all_bits(source, None if dtype is None else value_dtype(dtype)))
+    if shape is None and getattr(source, "ndim", 2) == 1:
+        return Vector._of_row(Matrix(source if isinstance(source, Vector) else source.reshape(1, -1), None, dtype))
+    return Matrix(source, shape, dtype)
+
+
 class csr_array(metaclass=_Format):
     """Makes ``Matrix(source, shape, dtype).tocsr()``, which has its own data whatever `copy` says."""
 
     def __new__(cls, source: Any, shape: Shape = None, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
-        return Matrix(source, shape, dtype).tocsr()
+        return _made_from(source, shape, dtype).tocsr()
 
 
 class csc_array(metaclass=_Format):
@@ -41,7 +55,7 @@ class coo_array(metaclass=_Format):
     """As csr_array, in COO. Duplicates among coordinates are summed at once."""
 
     def __new__(cls, source: Any, shape: Shape = None, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
-        return Matrix(source, shape, dtype).tocoo(copy=False)
+        return _made_from(source, shape, dtype).tocoo(copy=False)
 
 
 class bsr_array(metaclass=_Format):
@@ -58,12 +72,37 @@ class bsr_array(metaclass=_Format):
         return Matrix(source, shape, dtype).tobsr(blocksize)
 
 
+class lil_array(csr_array):
+    """Makes CSR, which takes the assignments that SciPy has this format for."""
+
+    def __new__(cls, source: Any, shape: Shape = None, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
+        made = _made_from(source, shape, dtype)
+        return made if isinstance(made, Vector) else made.tolil()
+
+
+class dok_array(lil_array):
+    """As lil_array."""
+
+
+class dia_array(csr_array):
+    """Makes CSR, also from ``(data, offsets)``. There ``data[k, j]`` is the cell of diagonal k in column j."""
+
+    def __new__(cls, source: Any, shape: Shape = None, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
+        if not isinstance(source, tuple) or all(isinstance(size, numbers.Integral) for size in source):
+            return Matrix(source, shape, dtype).todia()
+        if shape is None:
+            raise ValueError("(data, offsets) needs a shape")
+        return from_columns_of_diagonals(*source, shape, dtype)
+
+
 @uncompiled
 def aslinearoperator(a: Any) -> Any:
     """SciPy's LinearOperator for a matrix on the CPU, or CuPy's for one on a GPU.
 
     Its matmat() is one product. Those libraries' own aslinearoperator() multiply a Matrix column by column.
     """
+    if any(base.__name__ == "LinearOperator" for base in type(a).__mro__):
+        return a
     matrix = a if isinstance(a, Matrix) else Matrix(a)
     linalg = importlib.import_module("scipy.sparse.linalg" if matrix.device == "cpu" else "cupyx.scipy.sparse.linalg")
     return linalg.LinearOperator(

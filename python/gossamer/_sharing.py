@@ -1,9 +1,16 @@
-"""The pattern of a copy=False matrix, which SciPy and CuPy rearrange in place without being asked."""
+"""Patterns that another library can reach, and may rearrange in place without being asked."""
+
+import weakref
+from typing import Any
+
+import numpy as np
 
 from gossamer import _core
-from gossamer._array_libraries import CPU
+from gossamer._array_libraries import CPU, NUMPY
 from gossamer._device import DeviceContext
 from gossamer._dtypes import INT64
+
+_FIRST_ENTRIES = 1024
 
 
 class SharedPattern:
@@ -19,15 +26,16 @@ class SharedPattern:
 
     def _find_descent(self, context: DeviceContext) -> int | None:
         """An entry whose column is below that of the one before it in its row. Any sort ends that."""
-        library, indices = context.library, self._indices
-        descents = library.module.where(indices[1:] < indices[:-1])[0] + 1
-        if len(descents) == 0:
-            return None
-        offsets = library.convert(self._offsets, INT64)
-        within_rows = descents[library.take(offsets, library.module.searchsorted(offsets, descents)) != descents]
-        return int(within_rows[0]) if len(within_rows) > 0 else None
+        library, offsets = context.library, context.library.convert(self._offsets, INT64)
+        for indices in (self._indices[:_FIRST_ENTRIES], self._indices):  # Most unsorted matrices show it at once.
+            descents = library.module.where(indices[1:] < indices[:-1])[0] + 1
+            if len(descents) > 0:
+                is_within = library.take(offsets, library.module.searchsorted(offsets, descents)) != descents
+                if len(within_rows := descents[is_within]) > 0:
+                    return int(within_rows[0])
+        return None
 
-    def was_sorted(self, context: DeviceContext) -> bool:
+    def has_changed(self, context: DeviceContext) -> bool:
         """Whether the rows have been sorted since the last call. Refuses a pattern that has lost entries."""
         if self._may_shrink and self._offsets[-1].item() != self._count:
             raise ValueError(
@@ -39,3 +47,36 @@ class SharedPattern:
             return False
         self._descent = None
         return True
+
+
+class LentPattern:
+    """Notices any change to the index arrays that as_scipy() lends, by a comparison while SciPy has them."""
+
+    def __init__(self, a: _core.Sparse, shared: SharedPattern | None) -> None:
+        self._matrix, self._shared = a, shared
+        self._lent: list[weakref.ref[Any]] = []
+        self._copies: list[Any] | None = None
+
+    def _arrays(self) -> tuple[Any, Any]:
+        return NUMPY.adopt(self._matrix.indices), NUMPY.adopt(self._matrix.offsets)
+
+    def lend(self) -> tuple[Any, Any]:
+        arrays = self._arrays()
+        # Every view of an array keeps its base alive.
+        bases = (x.base if isinstance(x.base, np.ndarray) else x for x in arrays)
+        self._lent = [*(each for each in self._lent if each() is not None), *map(weakref.ref, bases)]
+        self._copies = self._copies or [x.copy() for x in arrays]
+        return arrays
+
+    def has_changed(self, context: DeviceContext) -> bool:
+        """Since the last call. Refuses a pattern that is no longer valid."""
+        was_sorted = self._shared is not None and self._shared.has_changed(context)
+        if (copies := self._copies) is None:
+            return was_sorted
+        is_lent = any(reference() is not None for reference in self._lent)
+        changed = not all(map(np.array_equal, self._arrays(), copies))
+        if changed:
+            _core.validate(context.queue, self._matrix, "the matrix that was lent to SciPy")
+        if changed or not is_lent:
+            self._copies = [x.copy() for x in self._arrays()] if is_lent else None
+        return changed or was_sorted

@@ -15,6 +15,7 @@ from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import require_lossless_kind, stored_dtype, value_dtype
 from gossamer._matrix import Matrix
 from gossamer._moving import oriented_like, stored_entries, with_wide_enough_indices
+from gossamer._spmatrix import like_operands
 from gossamer._storage import Storage, View, is_tall
 from gossamer._tracking import uncompiled
 from gossamer._vector import Vector
@@ -73,7 +74,7 @@ def _joined(blocks: dict[tuple[int, int], Any], format: str | None, dtype: DType
         lambda *parts: _core.block_array(context.queue, [(i, j, a) for (i, j), a in zip(places, parts, strict=True)]),
     )
     storage = Storage(context, native, canonical=all(a.storage.canonical for a in views))
-    return in_format(View(storage, by_columns), library, format)
+    return like_operands(in_format(View(storage, by_columns), library, format), blocks.values())
 
 
 def _by_columns(shape: tuple[int, int], views: list[View], format: str | None, entries: int = 0) -> bool:
@@ -134,7 +135,7 @@ def kron(A: Any, B: Any, format: str | None = None) -> Any:
         lambda left, right: _core.kron(context.queue, left, right),
     )
     result = in_format(View(Storage(context, native, canonical=True), by_columns), library, format)
-    return result[0] if np.ndim(A) == np.ndim(B) == 1 else result
+    return result[0] if np.ndim(A) == np.ndim(B) == 1 else like_operands(result, (A, B))
 
 
 @uncompiled
@@ -146,7 +147,7 @@ def kronsum(A: Any, B: Any, format: str | None = None) -> Matrix:
             raise ValueError(f"{name} is not square: it has shape {view.shape}")
     a, b = (Matrix._of(view, library) for view in views)
     like_a, like_b = (eye_array(x.shape[0], dtype=stored_dtype(a.dtype, b.dtype), device=x.device) for x in (a, b))
-    return in_format((kron(like_b, a) + kron(b, like_a))._view, library, format)
+    return like_operands(in_format((kron(like_b, a) + kron(b, like_a))._view, library, format), (A, B))
 
 
 def _triangle(matrix: Any, k: int, upper: bool, format: str | None) -> Matrix:
@@ -155,7 +156,7 @@ def _triangle(matrix: Any, k: int, upper: bool, format: str | None) -> Matrix:
     native = _core.tril_or_triu(
         context.queue, stored_entries(context, a), -k if a.transposed else k, upper != a.transposed
     )
-    return in_format(oriented_like(a, context, native, a.storage.canonical), library, format)
+    return like_operands(in_format(oriented_like(a, context, native, a.storage.canonical), library, format), [matrix])
 
 
 @uncompiled

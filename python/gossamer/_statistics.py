@@ -76,6 +76,11 @@ class Statistics(MatrixBase):
         axis = parse_axis(axis)
         if explicit and axis is None and name.startswith("arg") and self.nnz == 0:
             raise ValueError(f"{name}() with explicit=True needs a stored cell")
+        if axis is not None and not name.startswith("arg"):
+            rows = self._view if axis == 1 else self._view.transpose()
+            if tall := _reductions.without_empty_rows(rows, self._library):
+                values = _reductions.extreme(tall[0], self._library, name, 1, explicit)
+                return Vector._of_entries(values, tall[1], rows.shape[0])
         result = _reductions.extreme(self._view, self._library, name, axis, explicit)
         if name.startswith("arg"):
             return int(result[0]) if axis is None else result

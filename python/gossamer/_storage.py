@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from gossamer import _core, _entries, _tensors
-from gossamer._array_libraries import CPU, Library
+from gossamer._array_libraries import CPU, Dense, Library
 from gossamer._device import DeviceContext
 from gossamer._dtypes import Dtype, is_integer, narrowest_index_dtype, require_lossless_kind
 from gossamer._entries import retyped, summed
 from gossamer._gpu_memory import StreamUses, bury_undead
-from gossamer._sharing import SharedPattern
+from gossamer._sharing import LentPattern, SharedPattern
 
 __all__ = ["MIN_TALL_ROWS", "Storage", "View", "by_rows_or_columns", "is_tall", "retyped", "summed"]
 
@@ -50,7 +50,6 @@ class Storage:
     reordered = False
     # True from an assignment until anything else uses the storage, so that the next one need not copy the values.
     private = False
-    _order_is_known = False
     read_only = False  # True if the values are those of a NumPy array that may not be written
 
     def __init__(
@@ -60,6 +59,7 @@ class Storage:
         *,
         constant: bool = True,
         canonical: bool = False,
+        order_is_known: bool = False,
         beside: "Storage | None" = None,
     ) -> None:
         self._streams: StreamUses = beside._streams if beside else StreamUses(context.queue)
@@ -75,8 +75,10 @@ class Storage:
         self.constant = constant
         self.foreign = not constant and beside is None
         self.canonical = canonical  # True if rows are known to be sorted and free of duplicates
+        self._order_is_known = order_is_known  # True if they are otherwise known not to be
         self.last_sparse_product: Any = None
         self.sorts = 0  # how often the source has rearranged shared arrays
+        self._shared: SharedPattern | LentPattern | None
         self._shared = SharedPattern(context, native, self.is_canonical(context)) if self.foreign else None
         context.queue.synchronize()
         bury_undead()
@@ -93,9 +95,15 @@ class Storage:
         """Comes before any call reads the arrays."""
         self.note_use(context)
         self.private = False
-        if self._shared and self._shared.was_sorted(context):
+        if self._shared and self._shared.has_changed(context):
             self.forget()
-            self.sorts, self._order_is_known = self.sorts + 1, False
+            self.sorts, self.canonical, self._order_is_known = self.sorts + 1, False, False
+
+    def lend_pattern(self) -> tuple[Dense, Dense]:
+        """The indices and the offsets of a foreign storage on the CPU, for a library that may overwrite them."""
+        if not isinstance(self._shared, LentPattern):
+            self._shared = LentPattern(self.native, self._shared)
+        return self._shared.lend()
 
     def forget(self) -> None:
         """Drops the plans and the other forms."""

@@ -82,6 +82,12 @@ class Vector(SparseOperand):
         vector._dense = array
         return vector
 
+    @classmethod
+    def _of_entries(cls, values: Dense, positions: Dense, size: int) -> Vector:
+        row = Matrix((values, (positions * 0, positions)), (1, size)).tocoo(copy=False)
+        row.eliminate_zeros()
+        return cls._of_row(row)
+
     @functools.cached_property
     def _row(self) -> Matrix:
         row, self._dense = Matrix(self._dense[None, :]).tocoo(copy=False), None

@@ -158,3 +158,18 @@ def test_pyamg_takes_it(products):
     for solver in (pyamg.ruge_stuben_solver, pyamg.smoothed_aggregation_solver):
         np.testing.assert_allclose(a @ solver(gossamer.as_scipy(a.copy())).solve(b, tol=1e-10), b, atol=1e-8)
     assert products
+
+
+def test_a_matrix_follows_changes_to_the_indices_that_it_lent():
+    matrix, x = gossamer.Matrix(poisson(3)), np.arange(9.0) ** 2
+    s = gossamer.as_scipy(matrix)
+    for change in (lambda: np.subtract(8, s.indices, out=s.indices), lambda: s.indices.fill(2)):
+        for _ in range(10):
+            matrix @ x, matrix.T @ x
+        change()
+        assert_same(matrix @ x, s @ x)
+        assert_same(matrix.T @ x, s.T @ x)
+        assert_same(matrix.max(axis=1).toarray(), s.toarray().max(axis=1))
+    s.indices[0] = 9
+    with pytest.raises(ValueError, match="lent to SciPy"):
+        matrix @ x

@@ -190,3 +190,22 @@ def test_examples(place, name):
         "A" if name == "assembly" else "X"
     ]
     assert matrix.device == place.device
+
+
+def test_integers_on_a_diagonal_are_exact_or_refused():
+    assert gossamer.diags_array([2**63 + 1, 1], dtype="uint64")[0, 0] == 2**63 + 1
+    with pytest.raises(ValueError, match="exact"):
+        gossamer.diags_array([2**53 + 1, 1])
+
+
+def test_npz_files_change_no_integer_and_may_be_very_tall(tmp_path):
+    path = tmp_path / "a.npz"
+    for value, dtype in ((1.5, "int8"), (-1, "uint64"), (2**53 + 1, "float64"), (1j, "float64")):
+        gossamer.save_npz(path, gossamer.csr_array([[value]]))
+        with pytest.raises(gossamer.FileError, match=dtype):
+            gossamer.read(path, dtype=dtype)
+    gossamer.save_npz(path, gossamer.coo_array(([3.0], ([2**39], [1])), shape=(2**40, 2)))
+    assert gossamer.load_npz(path)[2**39, 1] == gossamer.read(path, dtype="int8")[2**39, 1] == 3
+    path.write_text("no archive")
+    with pytest.raises(gossamer.FileError, match="not a zip"):
+        gossamer.load_npz(path)

@@ -140,3 +140,8 @@ def test_blocks_on_a_gpu(gpu_place):
     ):
         assert_same(member(lazy.to("cuda")), member(whole))
     assert_same(gd.hstack([lazy.to("cuda"), whole]), gossamer.hstack([whole, whole]))
+
+
+def test_the_default_type_of_delayed_blocks_rounds_no_integer():
+    with pytest.raises(ValueError, match="block 0"):
+        gossamer.dask.from_delayed([np.array([[2**53 + 1]])], heights=[1], columns=1).compute()

@@ -9,8 +9,9 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gossamer
 from gossamer import Matrix
-from support import ALL_DTYPES, FORMATS, RANDOMS, SIZES, cells, operand, poisson
+from support import ALL_DTYPES, FORMATS, RANDOMS, SIZES, NumPyPlace, cells, operand, poisson
 
 
 def through_data(a):
@@ -126,3 +127,36 @@ def test_the_first_product_has_the_bits_of_later_ones(place, width):
     x = place.dense(random.random((3000, *width), "float32"))
     for b in (a, a.T):
         assert len({place.host(b @ x).tobytes() for _ in range(20)}) == 1
+
+
+@given(RANDOMS, ALL_DTYPES, st.sampled_from(["csr", "csc", "scrambled"]))
+def test_single_cells_that_wait_are_seen_by_every_later_call(random, dtype, form):
+    a, reference = operand(NumPyPlace(), random, (4, 5), dtype, form)
+    expected, transposed, copies = reference.toarray(), a.T, []
+    for _ in range(40):
+        i, j, value = int(random.integers(-4, 4)), random.integers(-5, 5), expected.dtype.type(random.integers(3))
+        action = random.integers(12)
+        if action < 5:
+            a[i, j] = expected[i, j] = value
+        elif action < 7:
+            transposed[j, i] = expected[i, j] = value
+        elif action == 7:
+            copies.append((a.copy(), expected.copy()))
+        elif action == 8:
+            a[i, :] = expected[i, :] = 0
+        else:
+            assert a[i, j] == transposed[j, i] == a.H[j, i].conjugate() == expected[i, j]
+            assert type(a[i, j]) is expected.dtype.type
+    for matrix, values in [*copies, (a, expected)]:
+        np.testing.assert_array_equal(cells(matrix), values, strict=True)
+
+
+def test_a_loop_of_new_entries_rebuilds_the_matrix_once(monkeypatch):
+    calls, assign = [], gossamer._core.assign_values
+    monkeypatch.setattr(gossamer._core, "assign_values", lambda *arguments: calls.append(0) or assign(*arguments))
+    a = gossamer.eye_array(50, dtype="int8")
+    for i in range(a.shape[0]):
+        a[i, a.shape[1] - 1 - i] += 2
+    with pytest.raises(OverflowError):
+        a[0, 0] = 300
+    assert (a.sum(), a.nnz, len(calls)) == (150, 100, 1)

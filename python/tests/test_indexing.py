@@ -253,3 +253,12 @@ def test_huge_shapes_with_few_entries():
     small = gossamer.eye_array(2)
     small.resize(n, 1)
     assert (small.shape, small.nnz, small[0, 0]) == ((n, 1), 1, 1)
+
+
+def test_an_index_that_torch_traces_is_refused(torch_place):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    a = gossamer.Matrix(np.eye(2))
+    for index in (0, [0]):
+        with pytest.raises(ValueError, match="an index"):
+            make_fx(lambda i: a[i])(torch_place.dense(index))

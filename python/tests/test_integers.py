@@ -297,3 +297,9 @@ def test_a_total_over_blocks_is_checked_too():
             total.compute()
     floats = gd.partition(sp.eye_array(5001, dtype="float32"), blocks=2)
     assert gd.evaluate("sum(A < 2)", A=floats).compute().item() == 5001**2
+
+
+@pytest.mark.parametrize("place", ["cupy_gpu"], indirect=True)
+def test_cupys_floats_round_no_integer(place):
+    with pytest.raises(ValueError, match="exact"):
+        gossamer.Matrix(place.dense([[2**53 + 1]])).to_cupy()

@@ -236,3 +236,24 @@ def test_a_linear_operator_multiplies_all_columns_at_once(monkeypatch):
     monkeypatch.setattr(Matrix, "matvec", lambda a, b: widths.append(b.shape[1]) or matvec(a, b))
     np.testing.assert_array_equal(gossamer.aslinearoperator(source).matmat(x), source @ x)
     assert widths == [3]
+
+
+def test_sparse_results_along_the_rows_of_a_very_tall_matrix(place):
+    arrays = (place.dense(x) for x in ([3.0, -2, 4], [5, 2**39, 5], [0, 2, 3]))
+    a = gossamer.csc_array(tuple(arrays), shape=(2**40, 2))
+    for greatest in (a.max(axis=1), a.T.max(axis=0)):
+        assert (greatest.shape, greatest.indices.tolist(), greatest.data.tolist()) == ((2**40,), [5], [4])
+    for normalized in (gossamer.normalize(a, axis=1), gossamer.normalize(a.T, axis=0)):
+        place.check(normalized.data, np.array([3 / 5, -1, 4 / 5]))
+    assert gossamer.linalg.norm(a, np.inf) == 7
+    assert a.todok().format == "csc"
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "complex128"])
+def test_sums_drop_what_cancels_and_csc_stays_csc(place, dtype):
+    values = np.array([[1, 0, 2], [0, 3, 4]], dtype)
+    a, b = gossamer.csc_array(place.dense(values)), gossamer.csr_array(place.dense(values * (values != 2)))
+    for result, expected in ((a - b, values * (values == 2)), (2 * a, 2 * values), (a + -a, 0 * values)):
+        assert (result.format, result.nnz) == ("csc", np.count_nonzero(expected))
+        place.check(result.toarray(), expected)
+    assert (b - a).format == "csr"

@@ -19,6 +19,7 @@ from numpy.typing import DTypeLike
 
 import gossamer
 from gossamer._dtypes import FLOAT64, Dtype, is_integer, value_dtype
+from gossamer._integers import largest_cell
 from gossamer._protocols import as_operand
 from gossamer.dask._blocks import Rows, in_rows, move, private_queue
 from gossamer.dask._graph import given, map_tasks, results_of, tasks
@@ -204,7 +205,9 @@ def from_delayed(
 
 
 def _check_block(source: Any, number: int, shape: tuple[int, int], dtype: Dtype, device: str) -> gossamer.Matrix:
-    block = gossamer.Matrix(source, dtype=None if is_integer(dtype) else dtype)
+    block = gossamer.Matrix(source, dtype=None if is_integer(dtype) or dtype == FLOAT64 else dtype)
+    if is_integer(block.dtype) and dtype == FLOAT64:
+        largest_cell(block._context(), block._view.storage, f"block {number}")  # refuses to round
     if not np.can_cast(block.dtype, dtype):
         raise TypeError(f"block {number} holds {block.dtype}, which does not fit {dtype}")
     block = block.astype(dtype, copy=False)
