@@ -21,7 +21,7 @@ A = gossamer.Matrix(laplacian(points)).to(device)
 while points > 100:
     P = gossamer.Matrix(interpolation(points)).to(device)
     A = P.T @ A @ P
-    print(A)
+    print(repr(A))
 
     # In one dimension, each coarse operator is half the Laplacian of its grid.
     points, scale = points // 2, scale / 2

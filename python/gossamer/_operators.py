@@ -22,7 +22,8 @@ _MIN_ENTRIES_TO_SHARE = 2**16  # Below that, copying a pattern takes less time t
 def apply_operator(symbol: str, x: Any, y: Any, library: Library | None) -> Any:
     """x `symbol` y, as a View or a dense array. A vector counts as a row, as in NumPy."""
     if _should_run_by_columns(x, y):
-        result = apply_operator(symbol, *(a.transpose() if isinstance(a, View) else a for a in (x, y)), library)
+        x, y = (a.transpose() if isinstance(a, View) else a for a in (x, y))
+        result = apply_operator(symbol, x, y, library)
         return result.transpose() if isinstance(result, View) else result.T
     operands = Operands({"x": x, "y": y}, library)
     for name, array in operands.arrays.items():

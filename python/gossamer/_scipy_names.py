@@ -92,7 +92,8 @@ class dia_array(csr_array):
             return Matrix(source, shape, dtype).todia()
         if shape is None:
             raise ValueError("(data, offsets) needs a shape")
-        return from_columns_of_diagonals(*source, shape, dtype)
+        data, offsets = source
+        return from_columns_of_diagonals(data, offsets, shape, dtype)
 
 
 @uncompiled

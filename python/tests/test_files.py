@@ -151,7 +151,7 @@ def test_a_bad_npz_is_refused_and_never_unpickled(tmp_path):
     for words, arrays in [
         ("allow_pickle", good | {"data": np.array([Trap()])}),
         ("indices", good | {"indices": [5]}),
-        ("max_unfilled", good | {"format": "coo", "shape": (10**12, 1), "row": [0], "col": [0]}),
+        ("max_unfilled", good | {"format": "coo", "shape": (10**12, 10**12), "row": [0], "col": [0]}),
         ("no array 'format'", {"x": [1.0]}),
     ]:
         np.savez(tmp_path / "a.npz", **arrays)
