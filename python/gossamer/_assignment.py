@@ -8,7 +8,7 @@ import numpy as np
 
 from gossamer import _core, _importing
 from gossamer._array_libraries import CPU, NUMPY, Dense, Library, as_dense, library_of
-from gossamer._cell import Target
+from gossamer._binding import Target
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import BOOL, INT32, Dtype, require_lossless_kind
 from gossamer._keys import Key, flat_on

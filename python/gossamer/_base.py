@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from gossamer._array_libraries import Library, device_name
-from gossamer._cell import Cell, Target
+from gossamer._binding import Binding, Target
 from gossamer._device import DeviceContext
 from gossamer._protocols import SparseOperand
 from gossamer._storage import View
@@ -17,17 +17,17 @@ if TYPE_CHECKING:
 
 
 class MatrixBase(SparseOperand):
-    __slots__ = ("__weakref__", "_cell", "_conjugated", "_coordinates", "_library", "_transposed")
+    __slots__ = ("__weakref__", "_binding", "_conjugated", "_coordinates", "_library", "_transposed")
 
-    _cell: Cell
-    # How this matrix reads the cell's view.
+    _binding: Binding
+    # How this matrix reads the binding's view.
     _transposed: bool
     _conjugated: bool
     _coordinates: bool  # whether it calls itself COO
     _library: Library | None  # gives the stream, and the kind of dense results, where no dense operand does
 
     def _start(self, view: View, library: Library | None) -> None:
-        self._cell, self._library = Cell(view), library
+        self._binding, self._library = Binding(view), library
         self._transposed = self._conjugated = self._coordinates = False
 
     @classmethod
@@ -39,7 +39,7 @@ class MatrixBase(SparseOperand):
     def _seen_as(self, transposed: bool, conjugated: bool) -> Self:
         """A matrix that follows this one's changes."""
         other = object.__new__(type(self))
-        other._cell, other._library, other._coordinates = self._cell, self._library, self._coordinates
+        other._binding, other._library, other._coordinates = self._binding, self._library, self._coordinates
         other._transposed, other._conjugated = self._transposed != transposed, self._conjugated != conjugated
         return other
 
@@ -54,16 +54,16 @@ class MatrixBase(SparseOperand):
 
     @property
     def _view(self) -> View:
-        a = self._cell.view
+        a = self._binding.view
         if not (self._transposed or self._conjugated):
             return a
         return View(a.storage, a.transposed != self._transposed, a.conjugated != self._conjugated)
 
     def _context(self) -> DeviceContext:
-        return self._cell.view.context(self._library)
+        return self._binding.view.context(self._library)
 
     def _changing(self) -> Target:
-        return Target(self._cell, self._transposed, self._conjugated, self._library)
+        return Target(self._binding, self._transposed, self._conjugated, self._library)
 
     def _rebind(self, view: View) -> None:
         with self._changing() as target:
@@ -71,7 +71,7 @@ class MatrixBase(SparseOperand):
 
     @property
     def shape(self) -> tuple[int, int]:
-        rows, columns = self._cell.settled.shape
+        rows, columns = self._binding.settled.shape
         return (columns, rows) if self._transposed else (rows, columns)
 
     @property
@@ -80,12 +80,12 @@ class MatrixBase(SparseOperand):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._cell.settled.storage.dtype
+        return self._binding.settled.storage.dtype
 
     @property
     def nnz(self) -> int:
         """The number of stored values, zeros and duplicates included."""
-        return self._cell.view.storage.native.values.size
+        return self._binding.view.storage.native.values.size
 
     @property
     def size(self) -> int:
@@ -95,7 +95,7 @@ class MatrixBase(SparseOperand):
     @property
     def device(self) -> str:
         """Either "cpu" or "cuda:N"."""
-        return device_name(self._cell.view.storage.device)
+        return device_name(self._binding.view.storage.device)
 
     @property
     def format(self) -> Literal["csr", "csc", "bsr", "coo"]:

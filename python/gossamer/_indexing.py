@@ -72,11 +72,11 @@ class Indexing(MatrixBase):
     @uncompiled
     def __getitem__(self, key: Any) -> Any:
         """A copy of some cells, chosen as in SciPy by integers, slices, and arrays of integers or booleans."""
-        cell = self._cell
-        if (pending := cell.pending) and (position := self._position_to_defer(key)):
+        binding = self._binding
+        if (pending := binding.pending) and (position := self._position_to_defer(key)):
             if (value := pending.values.get(position)) is not None:
                 return value
-            a = cell.settled.transpose() if self._transposed else cell.settled
+            a = binding.settled.transpose() if self._transposed else binding.settled
             if a.storage.native.values.size == 0:
                 return self.dtype.type(0)
         else:
@@ -106,7 +106,7 @@ class Indexing(MatrixBase):
     def __setitem__(self, key: Any, value: Any) -> None:
         """Writes a number, an array or a sparse matrix to some cells. A zero never makes a new entry."""
         position = self._position_to_defer(key) if isinstance(value, NUMBERS) else None
-        if position and (pending := PendingCells.of(self._cell)):
+        if position and (pending := PendingCells.of(self._binding)):
             pending.values[position] = _assignment.dense_values(value, self.dtype)[1][()]
             return
         with self._changing() as target:

@@ -99,7 +99,7 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         elif copy:
             self._start(source._view.snapshot(source._context()), source._library)
         else:
-            self._cell, self._library = source._cell, source._library
+            self._binding, self._library = source._binding, source._library
             self._transposed, self._conjugated = source._transposed, source._conjugated
         self._coordinates = source._coordinates
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gossamer import _assignment
 from gossamer._array_libraries import CPU, NUMPY
-from gossamer._cell import Cell, Target
+from gossamer._binding import Binding, Target
 from gossamer._keys import IndexArray, Key
 from gossamer._tracking import uncompiled
 
@@ -28,33 +28,33 @@ def position_of(key: Any, shape: tuple[int, int], transposed: bool) -> Position 
 
 
 class PendingCells:
-    """The values that a Cell's matrix is still to get."""
+    """The values that a binding's matrix is still to get."""
 
     def __init__(self) -> None:
         self.values: dict[Position, np.generic] = {}
         self._lock = threading.Lock()  # Several threads may be the first to read the matrix.
 
     @staticmethod
-    def of(cell: Cell) -> "PendingCells | None":
+    def of(binding: Binding) -> "PendingCells | None":
         """None where an assignment cannot wait: if it needs a stream, or the user may hold the values."""
-        if cell.pending is None:
-            storage = cell.settled.storage
+        if binding.pending is None:
+            storage = binding.settled.storage
             if storage.device == CPU and storage.constant and not storage.block:
-                cell.pending = PendingCells()
-        return cell.pending
+                binding.pending = PendingCells()
+        return binding.pending
 
     @uncompiled
-    def write_into(self, cell: Cell) -> None:
+    def write_into(self, binding: Binding) -> None:
         with self._lock:
-            if cell.pending is not self:
+            if binding.pending is not self:
                 return
             if self.values:
-                private = cell.settled.storage.private
-                scratch = Cell(cell.settled)
+                private = binding.settled.storage.private
+                scratch = Binding(binding.settled)
                 scratch.settled.storage.private = private
                 rows, columns = (IndexArray(NUMPY, x) for x in np.array(list(self.values), np.int64).T)
-                values = np.array(list(self.values.values()), cell.settled.storage.dtype)
+                values = np.array(list(self.values.values()), binding.settled.storage.dtype)
                 with Target(scratch, False, False, None) as target:
                     _assignment.assign(target, Key(rows, columns, True, values.shape), values)
-                cell.settled = scratch.settled
-            cell.pending = None
+                binding.settled = scratch.settled
+            binding.pending = None

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from gossamer._pending import PendingCells
 
 
-class Cell:
-    """A matrix and its transposes hold one cell, and so follow each other's changes. A copy has another."""
+class Binding:
+    """A matrix and its transposes hold one binding, and so follow each other's changes. A copy has another."""
 
     __slots__ = ("pending", "settled")
 
@@ -30,17 +30,17 @@ class Cell:
 class Target:
     """A matrix while it is being changed. Use it in a `with` statement."""
 
-    def __init__(self, cell: Cell, transposed: bool, conjugated: bool, library: Library | None) -> None:
-        self._cell, self._transposed, self._conjugated = cell, transposed, conjugated
+    def __init__(self, binding: Binding, transposed: bool, conjugated: bool, library: Library | None) -> None:
+        self._binding, self._transposed, self._conjugated = binding, transposed, conjugated
         self.library = library
-        self._private = cell.view.storage.private
+        self._private = binding.view.storage.private
         self._written = False
 
     def __enter__(self) -> "Target":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        storage = self._cell.view.storage
+        storage = self._binding.view.storage
         if self._written and storage.constant:
             storage.forget()
             self.view.context(self.library).queue.synchronize()
@@ -51,11 +51,11 @@ class Target:
 
     @property
     def view(self) -> View:
-        return self._oriented(self._cell.view)
+        return self._oriented(self._binding.view)
 
     def replace(self, a: View) -> None:
         """From now on the matrix is `a`, and shares nothing with the arrays that the user may hold."""
-        self._cell.settled, self._private, self._written = self._oriented(a), False, False
+        self._binding.settled, self._private, self._written = self._oriented(a), False, False
 
     def writable(self) -> View:
         """The same matrix, with values that may be overwritten until the `with` statement ends."""
