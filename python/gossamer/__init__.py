@@ -15,6 +15,7 @@ from gossamer._multigrid import Multigrid, amg
 from gossamer._npz import load_npz, save_npz
 from gossamer._restructure import add, normalize, prune, sort
 from gossamer._scipy_names import (
+    SparseEfficiencyWarning,
     aslinearoperator,
     bsr_array,
     coo_array,
@@ -23,6 +24,7 @@ from gossamer._scipy_names import (
     dia_array,
     dok_array,
     lil_array,
+    sparray,
 )
 from gossamer._solves import IncompleteCholesky, IncompleteLU, ic0, ilu0, solve_triangular
 from gossamer._spmatrix import spmatrix
@@ -57,6 +59,7 @@ __all__ = [
     "Jacobi",
     "Matrix",
     "Multigrid",
+    "SparseEfficiencyWarning",
     "Vector",
     "add",
     "amg",
@@ -117,6 +120,7 @@ __all__ = [
     "show_config",
     "solve_triangular",
     "sort",
+    "sparray",
     "spdiags",
     "spmatrix",
     "tril",

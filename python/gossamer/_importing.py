@@ -3,6 +3,8 @@
 import math
 import operator
 import sys
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +14,20 @@ from gossamer._array_libraries import NUMPY, Dense, Library, as_dense, library_o
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import (
     BOOL,
+    FLOAT32,
     FLOAT64,
     INT32,
     INT64,
     UINT64,
     Dtype,
+    integer_limit,
     is_integer,
     narrowest_index_dtype,
     require_lossless_kind,
     signed,
     stored_dtype,
 )
-from gossamer._protocols import SparseOperand
+from gossamer._protocols import SparseOperand, without_labels
 from gossamer._storage import Storage, View, is_tall, retyped, summed
 from gossamer._tracking import require_untracked
 
@@ -53,7 +57,7 @@ def parse_sizes(sizes: Any, name: str, least: int) -> tuple[int, int]:
         numbers = tuple(map(operator.index, sizes))
     except TypeError:
         raise TypeError(f"{name} must be a pair of integers, not {sizes!r}") from None
-    if len(numbers) != 2 or not all(least <= number < 2**62 for number in numbers):
+    if len(numbers) != 2 or min(numbers) < least or max(numbers) >= 2**62:
         raise ValueError(f"{name} must be two sizes from {least} to 2**62 - 1, not {numbers}")
     return numbers[0], numbers[1]
 
@@ -98,11 +102,22 @@ def _parts_of_tuple(source: tuple[Any, ...], shape: object) -> Parts:
         if shape is not None and parse_sizes(shape, "shape", 0) != sizes:
             raise ValueError(f"the matrix cannot have both shape {sizes} and shape {shape}")
         return Parts(sizes, {"data": np.zeros(0, FLOAT64), "row": np.zeros(0, INT32), "col": np.zeros(0, INT32)})
-    elif len(source) == 2 and hasattr(source[1], "__len__") and len(source[1]) == 2:
-        arrays = {"data": source[0], "row": source[1][0], "col": source[1][1]}
+    elif len(source) == 2 and isinstance(source[1], Iterable) and len(pair := list(islice(source[1], 3))) == 2:
+        arrays = {"data": source[0], "row": _as_coordinates(pair[0], "row"), "col": _as_coordinates(pair[1], "col")}
     else:
         raise TypeError("a tuple must be (data, indices, indptr), (data, (row, col)) or (rows, columns)")
+    arrays = {name: without_labels(x) for name, x in arrays.items()}
     return Parts(_least_shape(arrays) if shape is None else shape, arrays, loose=True)
+
+
+def _as_coordinates(source: Any, name: str) -> Dense:
+    """SciPy takes floats, and programs often collect their coordinates in np.zeros()."""
+    library, x = as_dense(without_labels(source), name)
+    if library.dtype_of(x) not in (FLOAT32, FLOAT64):
+        return x
+    if not bool(((x == x.round()) & (abs(x) < integer_limit(library.dtype_of(x)))).all()):
+        raise TypeError(f"{name} must hold integers, but has a {x.dtype} that is none, or is too large to be exact")
+    return library.convert(x, INT64)
 
 
 def _least_shape(given: dict[str, Any]) -> tuple[int, int]:
@@ -185,19 +200,24 @@ def copied(source: DeviceContext, target: DeviceContext, a: _core.Sparse) -> _co
 
 
 def _check_arrays(given: dict[str, Any]) -> tuple[DeviceContext, dict[str, Dense]]:
-    found = {name: as_dense(x, name) for name, x in given.items()}
-    device = require_same_device({name: library.device_of(x) for name, (library, x) in found.items()})
-    home = found["data"][0]
-    for name, (library, x) in found.items():
-        if library is not home:
+    """`given` starts with data."""
+    arrays: dict[str, Dense] = {}
+    for name, source in given.items():
+        library, x = as_dense(source, name)
+        if name == "data":
+            home, device = library, library.device_of(x)
+        elif library.device_of(x) != device:
+            require_same_device({"data": device, name: library.device_of(x)})
+        elif library is not home:
             raise TypeError(f"data and {name} must be arrays of one library")
-        if x.ndim != 1 and not (name == "data" and x.ndim == 3 and "indptr" in found):
+        if x.ndim != 1 and not (name == "data" and x.ndim == 3 and "indptr" in given):
             raise ValueError(f"{name} must have 1 dimension, not shape {tuple(x.shape)}")
+        arrays[name] = x
         if name != "data" and library.dtype_of(x).kind not in "iu" and len(x) > 0:
             raise TypeError(f"{name} must hold integers, not {x.dtype}")
-        if name != "indptr" and len(x) != len(found["data"][1]):
-            raise ValueError(f"data has length {len(found['data'][1])}, but {name} has length {len(x)}")
-    return DeviceContext(device, home), {name: x for name, (_, x) in found.items()}
+        if name != "indptr" and len(x) != len(arrays["data"]):
+            raise ValueError(f"data has length {len(arrays['data'])}, but {name} has length {len(x)}")
+    return DeviceContext(device, home), arrays
 
 
 def _require_shareable(context: DeviceContext, arrays: dict[str, Dense], dtype: Dtype) -> None:

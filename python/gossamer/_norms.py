@@ -7,12 +7,14 @@ from gossamer._array_libraries import Dense
 from gossamer._dtypes import result_dtype
 from gossamer._matrix import Matrix
 from gossamer._reductions import measure, parse_axis, without_empty_rows
+from gossamer._scipy_functions import look_up
 
 
 def norm(x: Any, ord: Any = None, axis: Any = None) -> Dense:
     """NumPy's norm of the dense matrix, or of each column (`axis` 0) or row (`axis` 1), on the matrix's device.
 
-    The orders of a matrix are "fro", which is the default, 1, -1, inf and -inf. Along an axis any number is one.
+    The orders of a matrix are "fro", which is the default, 1, -1, inf and -inf. The order 2 is SciPy's, on the CPU.
+    Along an axis the order may be any number.
     """
     a = Matrix(x)
     if isinstance(axis, tuple) and len(axis) == 2 and parse_axis(axis) is None and axis[0] % 2 == 1:
@@ -27,7 +29,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Dense:
         sums = rows.sum(axis=1)
         return sums.max() if ord > 0 else sums.min()
     if axis is None and ord in (2, -2):
-        raise NotImplementedError("that norm is a singular value, which svds() finds")
+        return look_up("linalg", "norm")(a, ord)
     if ord is None or ord == (2 if axis is not None else "fro"):
         norms = measure(sizes._view, sizes._library, "l2", axis)
         return norms[0] if axis is None else norms

@@ -173,6 +173,10 @@ def as_operand(x: Any) -> Any:
     """Lists, tuples and pandas' objects count as NumPy arrays. Their labels play no part."""
     if isinstance(x, (list, tuple)):
         return as_dense(x, "the list")[1]
+    return without_labels(x)
+
+
+def without_labels(x: Any) -> Any:
     if (pandas := sys.modules.get("pandas")) and isinstance(x, (pandas.Series, pandas.DataFrame, pandas.Index)):
         return np.asarray(x)
     return x

@@ -2,15 +2,17 @@
 
 import importlib
 import numbers
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import DTypeLike
 
+from gossamer._array_libraries import as_dense
 from gossamer._constructors import from_columns_of_diagonals
 from gossamer._dtypes import value_dtype
 from gossamer._importing import with_all_bits
 from gossamer._matrix import Matrix
-from gossamer._protocols import as_operand
+from gossamer._protocols import SparseOperand, as_operand
 from gossamer._tracking import uncompiled
 from gossamer._vector import Vector
 
@@ -21,11 +23,24 @@ class _Format(type):
     """Calling such a class makes a Matrix, and every Matrix in its format counts as an instance."""
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, (Matrix, Vector)) and f"{instance.format}_array" == cls.__name__
+        return isinstance(instance, (Matrix, Vector)) and cls.__name__ in ("sparray", f"{instance.format}_array")
 
 
-def _made_from(source: Any, shape: Shape, dtype: DTypeLike | None) -> Any:
+class sparray(metaclass=_Format):
+    """Every Matrix and Vector counts as an instance."""
+
+
+class SparseEfficiencyWarning(Warning):
+    """Gossamer never gives it. Programs for SciPy name it in their filters."""
+
+
+def _made_from(source: Any, shape: Any, dtype: DTypeLike | None) -> Any:
     """A Vector if the source has one dimension."""
+    if isinstance(source, tuple) and len(source) == 1:
+        return Vector._of_row(Matrix((1, *source), None, dtype))
+    if isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], (tuple, list)) and len(source[1]) == 1:
+        positions = as_dense(as_operand(source[1][0]), "coords")[1]
+        return Vector._of_row(Matrix((source[0], (positions * 0, positions)), shape and (1, *shape), dtype))
     if isinstance(source, list):
         source = as_operand(with_all_bits(source, None if dtype is None else value_dtype(dtype)))
     if shape is None and getattr(source, "ndim", 2) == 1:
@@ -46,8 +61,8 @@ class csc_array(metaclass=_Format):
     def __new__(cls, source: Any, shape: Shape = None, dtype: DTypeLike | None = None, copy: bool = False) -> Any:
         if isinstance(source, tuple) and len(source) == 3:
             return Matrix(source, None if shape is None else shape[::-1], dtype).T
-        if isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], (tuple, list)):
-            return Matrix((source[0], source[1][::-1]), None if shape is None else shape[::-1], dtype).T.tocsc()
+        if isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], Iterable):
+            return Matrix((source[0], list(source[1])[::-1]), None if shape is None else shape[::-1], dtype).T.tocsc()
         return Matrix(source, shape, dtype).tocsc()
 
 
@@ -96,16 +111,20 @@ class dia_array(csr_array):
         return from_columns_of_diagonals(data, offsets, shape, dtype)
 
 
+def _linalg(is_on_gpu: bool) -> Any:
+    return importlib.import_module("cupyx.scipy.sparse.linalg" if is_on_gpu else "scipy.sparse.linalg")
+
+
 @uncompiled
 def aslinearoperator(a: Any) -> Any:
     """SciPy's LinearOperator for a matrix on the CPU, or CuPy's for one on a GPU.
 
     Its matmat() is one product. Those libraries' own aslinearoperator() multiply a Matrix column by column.
     """
-    if any(base.__name__ == "LinearOperator" for base in type(a).__mro__):
-        return a
+    if hasattr(a, "matvec") and not isinstance(a, SparseOperand):
+        is_on_gpu = str(getattr(a, "device", "")).startswith("cuda") or type(a).__module__.startswith("cupy")
+        return _linalg(is_on_gpu).aslinearoperator(a)
     matrix = a if isinstance(a, Matrix) else Matrix(a)
-    linalg = importlib.import_module("scipy.sparse.linalg" if matrix.device == "cpu" else "cupyx.scipy.sparse.linalg")
-    return linalg.LinearOperator(
+    return _linalg(matrix.device != "cpu").LinearOperator(
         matrix.shape, matrix.matvec, matrix.rmatvec, matmat=matrix.matvec, rmatmat=matrix.rmatvec, dtype=matrix.dtype
     )

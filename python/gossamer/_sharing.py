@@ -21,7 +21,9 @@ class SharedPattern:
         # Only SciPy drops entries in place, and a read on a GPU would wait for the stream.
         self._may_shrink = context.device == CPU
         if self._may_shrink or not canonical:
-            self._offsets, self._indices = context.library.adopt(a.offsets), context.library.adopt(a.indices)
+            self._offsets = context.library.adopt(a.offsets)
+        if not canonical:
+            self._indices = context.library.adopt(a.indices)
         self._descent = None if canonical else self._find_descent(context)
 
     def _find_descent(self, context: DeviceContext) -> int | None:

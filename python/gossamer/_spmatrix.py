@@ -6,6 +6,7 @@ It wraps a Matrix and is none itself, so no code that expects a cell-wise ``*`` 
 from __future__ import annotations
 
 import functools
+import importlib
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -144,6 +145,13 @@ class spmatrix(SparseOperand):
     def dot(self, other: Any) -> Any:
         """``self * other``."""
         return self * other
+
+    def to_scipy(self) -> Any:
+        """A copy as a SciPy sparse matrix, whose ``*`` is the matrix product too."""
+        copy = self._matrix.to_scipy()
+        return getattr(importlib.import_module("scipy.sparse"), f"{copy.format}_matrix")(copy)
+
+    get = to_scipy  # CuPy's name
 
     def getrow(self, i: int) -> Any:
         """Row `i`, as CSR of one row."""

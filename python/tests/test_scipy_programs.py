@@ -182,6 +182,29 @@ def graph_convolution(sp, rng):
     return sp.isspmatrix_coo(N), N, again * rng.random((60, 4)), N.getH(), -N / 2, abs(N).max(), N.reshape(30, 120)
 
 
+@program
+def triplets_as_programs_collect_them(sp, rng):
+    warnings.simplefilter("ignore", sp.SparseEfficiencyWarning)
+    rows, columns = np.zeros(6), np.zeros(6)
+    rows[:], columns[:] = rng.integers(4, size=(2, 6))
+    edges = [(0, 1), (2, 0), (2, 2)]
+    return (
+        sp.coo_matrix((rng.random(6), (rows, columns)), shape=(4, 4)),
+        sp.csc_array(([1, 2, 3], zip(*edges, strict=True)), shape=(3, 3)),
+        sp.coo_array(([1, 2], ([0, 3],)), shape=(5,)),
+        isinstance(sp.csr_array((5,)), sp.sparray),
+    )
+
+
+def test_triplets_may_be_columns_of_a_table_but_no_fractions():
+    table = pytest.importorskip("pandas").DataFrame({"user": list("aba"), "item": [0, 1, 1], "stars": [3.0, 4, 5]})
+    ratings = gossamer.csr_matrix((table.stars, (table.user.astype("category").cat.codes, table["item"])))
+    assert ratings.toarray().tolist() == [[3, 5], [0, 4]]
+    for bad in (0.5, np.nan, np.float32(2**24)):
+        with pytest.raises(TypeError, match="row must hold integers"):
+            gossamer.csr_array(([1], ([bad], [0])))
+
+
 def summary(x):
     """What a program could go on to depend on."""
     if gossamer.issparse(x):
@@ -210,6 +233,7 @@ def test_an_spmatrix_works_on_every_device(place):
     a = gossamer.csr_matrix(place.dense(cells))
     place.check(a * place.dense(x), cells @ x)
     place.check((a * a - a**2 + 2 * a).toarray(), 2 * cells)
+    np.testing.assert_array_equal(a.get() * x, cells @ x)
     place.check(a[:, 1].toarray(), cells[:, 1:2])
     assert (a.sum(axis=1).shape, a.max(axis=0).shape, a[0].shape) == ((3, 1), (1, 3), (1, 3))
     place.check(
@@ -234,8 +258,8 @@ def test_gossamers_own_calls_take_an_spmatrix(tmp_path):
 @pytest.mark.parametrize("order", [None, "fro", 0, 1, -1, 2, 3, np.inf, -np.inf])
 def test_norms_are_numpys(place, order, axis):
     cells = np.array([[3, -4, 1], [0, 2, 0], [0, 6, -7], [5, 1, 0]])
-    if order == 2 and axis not in (0, 1):
-        with pytest.raises(NotImplementedError, match="svds"):
+    if order == 2 and axis not in (0, 1) and place.device != "cpu":
+        with pytest.raises(ValueError, match="runs on the CPU"):
             gossamer.linalg.norm(place.dense(cells), order, axis)
         return
     with np.errstate(divide="ignore"):
@@ -245,7 +269,7 @@ def test_norms_are_numpys(place, order, axis):
             with pytest.raises(ValueError, match="no norm"):
                 gossamer.linalg.norm(place.dense(cells), order, axis)
         else:
-            np.testing.assert_allclose(place.host(gossamer.linalg.norm(place.dense(cells), order, axis)), expected)
+            np.testing.assert_allclose(gossamer.linalg.norm(place.dense(cells), order, axis).tolist(), expected)
 
 
 def test_print_lists_the_first_and_last_entries(place):
