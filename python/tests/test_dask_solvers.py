@@ -16,6 +16,12 @@ A = sp.csr_array(poisson(7) + sp.eye_array(49))
 B = np.random.default_rng(0).normal(size=49)
 
 
+def shuffled(a):
+    """In an order in which every block of rows reads nearly all of x."""
+    order = np.random.default_rng(2).permutation(a.shape[0])
+    return sp.csr_array(a)[order][:, order]
+
+
 @pytest.mark.parametrize("method", [linalg.cg, linalg.bicgstab])
 def test_steps_are_those_on_one_machine(method):
     a = A if method is linalg.cg else sp.csr_array(A + 0.3j * sp.triu(A, 1))
@@ -45,9 +51,22 @@ def test_failures_are_reported():
         linalg.gmres(a, B)
 
 
+def test_regrouped_rows_are_not_seen_outside():
+    source = sp.block_diag([shuffled(poisson(80) + sp.eye_array(6400)), 3 * sp.eye_array(100)], format="csr")
+    b, a = np.random.default_rng(1).normal(size=6500), gd.partition(source, blocks=3)
+    kept, regrouped = (gd.block_preconditioner(a, gossamer.amg, repartition=option) for option in (False, True))
+    steps = {kept: [], regrouped: []}
+    for m, seen in steps.items():
+        # Another matrix than M's follows M's groups.
+        x, info = linalg.cg(2 * a, b, b, M=m, rtol=1e-3, callback=seen.append)
+        assert info == 0 and x.chunks == a.sum(axis=1).chunks
+        assert np.linalg.norm(b - 2 * source @ x.compute()) <= 1e-3 * np.linalg.norm(b)
+    assert len(steps[regrouped]) < len(steps[kept])
+
+
 def test_a_step_moves_only_halos_and_survives_a_worker():
     side = 150
-    source = sp.csr_array(poisson(side) + 4 * sp.eye_array(side**2))
+    source = shuffled(poisson(side) + 4 * sp.eye_array(side**2))
     b = np.random.default_rng(1).normal(size=side**2)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (

@@ -5,6 +5,7 @@ A product sends each block only its halo: the entries of other blocks' pieces th
 
 import contextlib
 import itertools
+import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -14,7 +15,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 from gossamer._matrix import Matrix
-from gossamer.dask._blocks import Array, Rows, move, offsets_of
+from gossamer.dask._blocks import Array, Rows, move, offsets_of, stack
 from gossamer.dask._graph import Arguments, tasks
 from gossamer.dask._partitions import Cuts, Partition
 
@@ -37,7 +38,7 @@ class Blocks:
 
     def __init__(self, partition: Partition) -> None:
         partition = partition.by_rows()
-        self.cuts, self.device = partition.cuts, partition.device
+        self.cuts, self.dtype, self.device = partition.cuts, partition.dtype, partition.device
         self.spans = list(itertools.pairwise(self.cuts))
         (self.matrices,) = persist(partition.blocks)
         self._homes = _workers_of(self.matrices)
@@ -52,10 +53,13 @@ class Blocks:
             return tasks(function, arguments)
 
     def map(self, function: Callable[..., Any], *operands: Any) -> list[Delayed]:
-        """A task for each block. A list has an argument for each, and anything else is the same for all."""
+        """A task for each block."""
+        return self.beside(range(len(self.spans)), function, self.spread(operands))
+
+    def spread(self, operands: Iterable[Any]) -> Arguments:
+        """Each block's arguments. A list has one for each, and anything else is the same for all."""
         count = len(self.spans)
-        columns = [operand if isinstance(operand, list) else [operand] * count for operand in operands]
-        return self.beside(range(count), function, zip(*columns, strict=True))
+        return zip(*(each if isinstance(each, list) else [each] * count for each in operands), strict=True)
 
 
 def _workers_of(blocks: list[Delayed]) -> list[list[str]]:
@@ -69,30 +73,44 @@ def _workers_of(blocks: list[Delayed]) -> list[list[str]]:
     return [list(holders[future.key][:1]) for future, *_ in futures]
 
 
-class HaloProduct:
-    """A x, for a vector that is cut as the blocks are."""
+class Halos:
+    """What each block reads of the others' pieces of a vector."""
 
     def __init__(self, blocks: Blocks) -> None:
-        self._blocks = blocks
+        self.blocks = blocks
         halos = blocks.map(_halo_columns, blocks.matrices, blocks.spans)
         narrowed = blocks.map(_narrowed, blocks.matrices, blocks.spans, halos)
-        halos, self._narrowed = persist(halos, narrowed)
-        sources = compute(blocks.map(_sources_of, halos, blocks.cuts))
-        self._routes = [(source, target) for target, found in enumerate(sources) for source in found]
+        halos, self.narrowed = persist(halos, narrowed)
+        counts = np.array(compute(blocks.map(_count_by_source, halos, blocks.cuts)))
+        #: The entries that travel in a product.
+        self.size = int(counts.sum())
+        self._routes = [(int(source), int(target)) for target, source in np.argwhere(counts)]
         arguments = [(halos[target], blocks.spans[source]) for source, target in self._routes]
         (self._positions,) = persist(self._at_sources(_positions_in, arguments))
 
     def _at_sources(self, function: Callable[..., Any], arguments: Arguments) -> list[Delayed]:
-        return self._blocks.beside((source for source, _ in self._routes), function, arguments)
+        return self.blocks.beside((source for source, _ in self._routes), function, arguments)
 
-    def __call__(self, x: Vector) -> Vector:
+    def map(self, function: Callable[..., Any], x: Vector, *operands: Any) -> list[Delayed]:
+        """As Blocks.map(). The first argument has the rows of x that go with the narrowed block's columns."""
         routes = self._routes
-        sent = self._at_sources(np.take, zip((x[source] for source, _ in routes), self._positions, strict=True))
+        sources = (x[source] for source, _ in routes)
+        sent = self._at_sources(operator.getitem, zip(sources, self._positions, strict=True))
         pieces = [{number: piece} for number, piece in enumerate(x)]
         for (source, target), piece in zip(routes, sent, strict=True):
             pieces[target][source] = piece
-        arguments = [(a, *map(found.get, sorted(found))) for a, found in zip(self._narrowed, pieces, strict=True)]
-        return self._blocks.beside(range(len(x)), _block_times_pieces, arguments)
+        arguments = [
+            (function, len(found), *map(found.get, sorted(found)), *others)
+            for found, others in zip(pieces, self.blocks.spread(operands), strict=True)
+        ]
+        return self.blocks.beside(range(len(x)), _with_halo, arguments)
+
+    def product(self, x: Vector) -> Vector:
+        return self.map(_block_product, x, self.narrowed)
+
+
+def _with_halo(function: Callable[..., Any], count: int, *arguments: Any) -> Any:
+    return function(stack(*arguments[:count]), *arguments[count:])
 
 
 def _halo_columns(block: Matrix, span: tuple[int, int]) -> Array:
@@ -100,8 +118,8 @@ def _halo_columns(block: Matrix, span: tuple[int, int]) -> Array:
     return np.unique(columns[(columns < span[0]) | (columns >= span[1])])
 
 
-def _sources_of(halo: Array, cuts: Cuts) -> list[int]:
-    return [int(number) for number in np.flatnonzero(np.diff(np.searchsorted(halo, cuts)))]
+def _count_by_source(halo: Array, cuts: Cuts) -> Array:
+    return np.diff(np.searchsorted(halo, cuts))
 
 
 def _positions_in(halo: Array, span: tuple[int, int]) -> Array:
@@ -115,8 +133,7 @@ def _narrowed(block: Matrix, span: tuple[int, int], halo: Array) -> Matrix:
     return a._replace(indices=columns, columns=len(halo) + stop - start).matrix().to(block.device)
 
 
-def _block_times_pieces(block: Matrix, *pieces: Array) -> Any:
-    x = np.concatenate(pieces)
+def _block_product(x: Array, block: Matrix) -> Any:
     if block.device != "cpu":
         return move(block @ move(x, block.device), "cpu")
     # The block keeps its plan, and the plan keeps this task's pool, so the result must not come from there.

@@ -16,11 +16,38 @@ from gossamer._dtypes import Dtype, result_dtype
 from gossamer._linear_system import with_kinds_of
 from gossamer.dask._blocks import Array, move
 from gossamer.dask._graph import array_of_tasks, tasks
-from gossamer.dask._halos import Blocks, HaloProduct, Vector, compute, diagonal_block, persist
+from gossamer.dask._halos import Blocks, Halos, Vector, compute, diagonal_block, persist
 from gossamer.dask._matrix import Matrix, unwrap
 from gossamer.dask._partitions import heights_of, row_blocks
+from gossamer.dask._repartition import Shuffle, with_smaller_halos
 
 _MAX_FRUITLESS_STARTS = 3
+
+
+class _Layout:
+    """A square matrix with its rows on the workers that will multiply by them, and the way there for a vector."""
+
+    def __init__(self, a: Matrix, like: "_Layout | None" = None, may_shuffle: bool = True) -> None:
+        self.source = a._partition
+        halos = Halos(Blocks(self.source))
+        #: Those of the caller's vectors.
+        self.cuts: tuple[int, ...] = halos.blocks.cuts
+        if like is None:
+            halos, shuffle = with_smaller_halos(halos) if may_shuffle else (halos, None)
+        elif like.cuts != self.cuts:
+            raise ValueError(f"A is cut at {self.cuts}, but M is cut at {like.cuts}")
+        elif (shuffle := like.shuffle) is not None:
+            halos = shuffle.of_matrix(halos)
+        self.halos, self.blocks = halos, halos.blocks
+        self.shuffle: Shuffle | None = shuffle
+
+    def scatter(self, x: Any, factor: float, dtype: Dtype) -> Vector:
+        pieces = self.blocks.map(_scaled, list(row_blocks(x, self.cuts)), factor, dtype)
+        return pieces if self.shuffle is None else self.shuffle.forward(self.blocks, pieces)
+
+    def gather(self, x: Vector, factor: float, dtype: Dtype) -> da.Array:
+        pieces = x if self.shuffle is None else self.shuffle.backward(self.blocks, x)
+        return array_of_tasks(_scaled, [(piece, factor, dtype) for piece in pieces], (heights_of(self.cuts),), dtype)
 
 
 class BlockPreconditioner:
@@ -28,12 +55,12 @@ class BlockPreconditioner:
 
     __module__ = "gossamer.dask"
 
-    def __init__(self, blocks: Blocks, parts: list[Delayed]) -> None:
-        self._blocks, self._parts = blocks, parts
+    def __init__(self, layout: _Layout, parts: list[Delayed]) -> None:
+        self._layout, self._parts = layout, parts
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._blocks.cuts[-1], self._blocks.cuts[-1]
+        return self._layout.source.shape
 
     def __repr__(self) -> str:
         return f"<gossamer.dask.BlockPreconditioner of {len(self._parts):,} blocks, {self.shape[0]:,} rows>"
@@ -46,17 +73,23 @@ def _require_square(a: Any) -> None:
         raise ValueError(f"A has shape {a.shape}, but must be square")
 
 
-def block_preconditioner(a: Matrix, make: Callable[[gossamer.Matrix], Any]) -> BlockPreconditioner:
+def block_preconditioner(
+    a: Matrix, make: Callable[[gossamer.Matrix], Any], *, repartition: bool = True
+) -> BlockPreconditioner:
     """An `M` for gossamer.linalg.cg and bicgstab, which preconditions each block of rows by itself.
 
     `make` is a function such as gossamer.jacobi, gossamer.ic0 or gossamer.amg. Each worker calls it on the square part
     of its block that lies on the diagonal, and keeps the result. Applying it moves nothing between workers.
+
+    Where the blocks read much of each other, the rows are first regrouped so that neighbours share a block. If `make`
+    relies on the rows that `a` has in each block, give ``repartition=False``.
     """
     _require_square(a)
     if not callable(make):
         raise TypeError(f"make must be a function such as gossamer.ic0, not {type(make).__name__}")
-    blocks = Blocks(a._partition)
-    return BlockPreconditioner(blocks, *persist(blocks.map(_make_preconditioner, make, blocks.matrices, blocks.spans)))
+    layout = _Layout(a, may_shuffle=repartition)
+    blocks = layout.blocks
+    return BlockPreconditioner(layout, *persist(blocks.map(_make_preconditioner, make, blocks.matrices, blocks.spans)))
 
 
 def _make_preconditioner(make: Callable[[gossamer.Matrix], Any], block: gossamer.Matrix, span: tuple[int, int]) -> Any:
@@ -105,14 +138,13 @@ class _Space:
     """The operations of a method, each of which adds tasks to the graph of its step."""
 
     def __init__(self, a: Matrix, m: BlockPreconditioner | None) -> None:
-        self.blocks = Blocks(a._partition)
-        if m is not None and m._blocks.cuts != self.blocks.cuts:
-            raise ValueError(f"A is cut at {self.blocks.cuts}, but M is cut at {m._blocks.cuts}")
-        self.times, self._m = HaloProduct(self.blocks), m
+        known = None if m is None else m._layout
+        self.layout = known if known is not None and known.source is a._partition else _Layout(a, known)
+        self.blocks, self.times, self._m = self.layout.blocks, self.layout.halos.product, m
 
     def precondition(self, x: Vector) -> Vector:
         m = self._m
-        return x if m is None else self.blocks.map(_precondition, m._parts, x, m._blocks.device)
+        return x if m is None else self.blocks.map(_precondition, m._parts, x, m._layout.blocks.device)
 
     def dot(self, x: Vector, y: Vector) -> Delayed:
         return _scalar(_total, *self.blocks.map(_dot_piece, x, y))
@@ -193,21 +225,18 @@ def iterate(
     b, x0 = _operand(b, "b", a.shape[0]), None if x0 is None else _operand(x0, "x0", a.shape[0])
     dtype = with_kinds_of(result_dtype(a.dtype, b.dtype), b.dtype if x0 is None else x0.dtype)
     space, limits = _Space(a, m), np.finfo(dtype)
-    blocks = space.blocks
+    layout, blocks = space.layout, space.blocks
 
     # The system is divided by a power of two, so that the squares of b stay in range.
-    (b,) = persist(blocks.map(_scaled, list(row_blocks(b, blocks.cuts)), 1.0, dtype))
+    (b,) = persist(layout.scatter(b, 1.0, dtype))
     largest = max(compute(blocks.map(_largest, b)))
     unit = 2.0 ** min(max(math.frexp(largest)[1], 8 - limits.maxexp), limits.maxexp - 8)
     b = blocks.map(_scaled, b, 1 / unit, dtype)
-    if x0 is None or largest == 0:
-        x = blocks.map(np.zeros_like, b)
-    else:
-        x = blocks.map(_scaled, list(row_blocks(x0, blocks.cuts)), 1 / unit, dtype)
+    x = blocks.map(np.zeros_like, b) if x0 is None or largest == 0 else layout.scatter(x0, 1 / unit, dtype)
     b, x = persist(b, x)
 
     def as_array(pieces: Vector) -> da.Array:
-        return array_of_tasks(_scaled, [(piece, unit, dtype) for piece in pieces], (heights_of(blocks.cuts),), dtype)
+        return layout.gather(pieces, unit, dtype)
 
     tolerance = target = max(rtol * space.norm(b), atol / unit)
     patience = max(2000, 2 * a.shape[0] if method == "cg" else int(100 * math.sqrt(a.shape[0])))
