@@ -56,9 +56,11 @@ const std::vector<std::string_view>& kernel_names() {
       "single_passes",
       "split_rows",
       "staged",
+      "sync_free",
       "thin_rows",
       "thread_groups",
       "thread_per_word",
+      "topological",
       "transpose",
       "warp_vote",
   };

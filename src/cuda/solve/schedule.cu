@@ -1,9 +1,9 @@
 // Rows sorted by level, and within a level by the lanes that they need. A task is a warp's worth of them.
 #include <limits>
 
+#include "base/kernel_choice.hpp"
 #include "cuda/primitives/scan.hpp"
-#include "cuda/solve/levels.hpp"
-#include "cuda/solve/sync_free.cuh"
+#include "cuda/solve/levels.cuh"
 #include "kernels/primitives.hpp"
 
 namespace gossamer::cuda {
@@ -18,6 +18,41 @@ struct NumberRows {
 
   __device__ void operator()(std::int64_t row) const { rows[row] = static_cast<I>(row); }
 };
+
+template <class I>
+struct ReportLongRow {
+  const I* offsets;
+  int limit;
+  Word* report;
+
+  __device__ void operator()(std::int64_t row) const {
+    if (offsets[row + 1] - offsets[row] > limit) portable::report_pivot(report, 0);
+  }
+};
+
+template <class I>
+bool has_row_longer_than(const Executor& executor, const detail::Pattern<I>& a, int limit) {
+  const detail::Scratch<Word> report(executor, 1);
+  clear_pivot(executor, report.data());
+  for_each(executor, a.rows, ReportLongRow<I>{a.row_offsets, limit, report.data()});
+  return executor.read(report.data()) != portable::kNoPivot;
+}
+
+template <class I>
+std::int64_t find_levels(const Executor& executor, const LevelKeys<I>& job) {
+  const detail::Pattern<I>& a = job.matrix.a;
+  const double mean = static_cast<double>(a.nnz) / static_cast<double>(a.rows);
+  const int lanes_log2 = std::min(subwarp_size_log2(mean / kLevelEntriesPerLane), kMaxLevelLanesLog2);
+  const int resident = kLevelBlocksPerSm * kWaitingThreads * executor.properties().sm_count;
+  const bool suits = a.rows << lanes_log2 <= std::int64_t{kMaxLevelWaves} * resident &&
+                     !has_row_longer_than(executor, a, kMaxLevelEntriesPerLane << lanes_log2);
+  const std::string_view kernel = detail::choose_kernel(
+      executor, "levels",
+      {{"sync_free", true, suits, "much of the matrix is resident at once, and no row is long"},
+       {"topological", true, true, "the matrix is very large, or has a long row"}});
+  return kernel == "sync_free" ? find_levels_sync_free(executor, job, lanes_log2)
+                               : find_levels_topologically(executor, job);
+}
 
 using portable::kSolveBlockRows;
 
@@ -112,7 +147,7 @@ Schedule<I> schedule_rows(const Executor& executor, const Context& context,
   const std::int64_t count = matrix.a.rows;
   const int sizes = count <= std::numeric_limits<I>::max() / kSubwarpSizes ? kSubwarpSizes : 1;
   const detail::Scratch<I> keys_by_row(executor, count);
-  const std::int64_t levels = find_levels(executor, matrix, cost, sizes, keys_by_row.data());
+  const std::int64_t levels = find_levels<I>(executor, {matrix, cost, sizes, keys_by_row.data()});
 
   Array<I> rows(context, count);
   const detail::Scratch<I> keys(executor, count);

@@ -13,6 +13,16 @@ namespace gossamer::cuda {
 inline constexpr int kLevelThreads = 1024;
 inline constexpr int kLevelLoadsInFlight = 4;
 
+// The synchronisation-free search. With twice the blocks, the warps that poll starve those that could work.
+inline constexpr int kLevelBlocksPerSm = 8;
+inline constexpr unsigned kLevelPollNanoseconds = 40;
+/// What a lane gets of a mean row, at most. Fewer lanes keep more rows resident.
+inline constexpr int kLevelEntriesPerLane = 32;
+inline constexpr int kMaxLevelLanesLog2 = 3;
+inline constexpr int kMaxLevelEntriesPerLane = 128;
+/// Each time that the grid is filled anew, it waits for a chain of its own.
+inline constexpr int kMaxLevelWaves = 32;
+
 // The synchronisation-free kernels
 
 /// A block claims more only when all its warps have ended, so it has few.

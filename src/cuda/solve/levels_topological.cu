@@ -1,11 +1,9 @@
 // Kahn's topological sort, a level at a time in one launch. Each row of a level counts down the rows that
 // wait for it, and those that reach 0 form the next. Timing decides their order, but not their levels.
-#include "cuda/solve/levels.hpp"
-
 #include "cuda/common/grid_sync.cuh"
 #include "cuda/common/merge_path.cuh"
 #include "cuda/primitives/scan.hpp"
-#include "cuda/solve/tuning.hpp"
+#include "cuda/solve/levels.cuh"
 #include "kernels/primitives.hpp"
 
 namespace gossamer::cuda {
@@ -20,12 +18,6 @@ template <class I>
 __device__ I fetch_add(I* address, I increment) {
   using Word = AtomicWord<I>;
   return static_cast<I>(atomicAdd(reinterpret_cast<Word*>(address), static_cast<Word>(increment)));
-}
-
-__host__ __device__ int subwarp_size_log2(double lanes_wanted) {
-  int log2 = 0;
-  while (log2 < kWarpSizeLog2 && (1 << log2) < lanes_wanted) ++log2;
-  return log2;
 }
 
 template <class I>
@@ -69,11 +61,11 @@ struct Frontier {
 };
 
 template <class I>
-struct LevelSearch {
-  portable::Dependencies<I> matrix;
-  RowCost cost;
-  int sizes;
-  I* keys;
+struct LevelSearch : LevelKeys<I> {
+  using LevelKeys<I>::matrix;
+  using LevelKeys<I>::sizes;
+  using LevelKeys<I>::keys;
+
   I* awaited;
   const I* follower_offsets;
   const I* followers;
@@ -121,10 +113,7 @@ struct LevelSearch {
     for (std::int64_t row = thread_in_grid(); row - lane_id() < matrix.a.rows; row += threads_in_grid()) {
       Segment<I> free[1] = {};
       if (row < matrix.a.rows) {
-        // A row without dependencies still has its diagonal to work on.
-        I work = max(awaited[row], I{1});
-        if (cost.updates_row) work = max(work, (matrix.begin(row + 1) - matrix.begin(row)) / 2);
-        keys[row] = min(subwarp_size_log2(static_cast<double>(work) * cost.lanes), sizes - 1);
+        keys[row] = this->size_class(row, awaited[row]);
         if (awaited[row] == 0) free[0] = followers_of(static_cast<I>(row));
       }
       list(free, 0, &frontiers[0].segments);
@@ -210,8 +199,8 @@ __global__ void __launch_bounds__(kLevelThreads)
 }  // namespace
 
 template <class I>
-std::int64_t find_levels(const Executor& executor, const portable::Dependencies<I>& matrix, RowCost cost,
-                         int sizes, I* keys) {
+std::int64_t find_levels_topologically(const Executor& executor, const LevelKeys<I>& job) {
+  const portable::Dependencies<I>& matrix = job.matrix;
   const std::int64_t rows = matrix.a.rows;
   constexpr int kFrontierWords = 2 * kRotation;
   const Scratch<I> counters(executor, kFrontierWords + 1 + rows + (rows + 2));
@@ -232,10 +221,7 @@ std::int64_t find_levels(const Executor& executor, const portable::Dependencies<
       std::min<std::int64_t>(ceil_div(rows + followers.size(), kLevelLoadsInFlight * kLevelThreads),
                              max_cooperating_blocks(executor));
   launch(executor, search_levels<I>, {.blocks = blocks, .threads = kLevelThreads, .cooperative = true},
-         {matrix,
-          cost,
-          sizes,
-          keys,
+         {job,
           awaited,
           follower_offsets,
           followers.data(),
@@ -246,8 +232,7 @@ std::int64_t find_levels(const Executor& executor, const portable::Dependencies<
   return std::int64_t{executor.read(last_level)} + 1;
 }
 
-#define INSTANTIATE(I) \
-  template std::int64_t find_levels(const Executor&, const portable::Dependencies<I>&, RowCost, int, I*);
+#define INSTANTIATE(I) template std::int64_t find_levels_topologically(const Executor&, const LevelKeys<I>&);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda
