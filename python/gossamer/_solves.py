@@ -97,11 +97,11 @@ class _Factors(Preconditioner):
             return None
         return np.array(NUMPY.adopt(self._order.copy(self._matrix._context().queue, DeviceContext(CPU).queue)))
 
-    def _in_turn(self, adjoint: bool) -> Sequence[_Triangle]:
+    def _in_order(self, adjoint: bool) -> Sequence[_Triangle]:
         return [triangle.adjoint() for triangle in reversed(self._triangles)] if adjoint else self._triangles
 
     def _apply(self, b: Dense, adjoint: bool) -> Dense:
-        return _substitute(self._in_turn(adjoint), b) if self._order is None else super()._apply(b, adjoint)
+        return _substitute(self._in_order(adjoint), b) if self._order is None else super()._apply(b, adjoint)
 
     def _computes_in(self, dtype: Dtype) -> bool:
         return bool(promote(self.dtype, dtype) == dtype)
@@ -109,7 +109,7 @@ class _Factors(Preconditioner):
     def _native(self, context: DeviceContext, dtype: Dtype, adjoint: bool) -> _core.Operator:
         def make() -> _core.Operator:
             self._view.storage.open(context)
-            first, second = self._in_turn(adjoint)
+            first, second = self._in_order(adjoint)
             lower, upper = (each.view.operand(context, dtype, each.view.entry_index_dtype) for each in (first, second))
             return _core.invert_factors(context.queue, lower, first.unit, upper, second.unit, self._order)
 

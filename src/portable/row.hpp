@@ -76,9 +76,10 @@ struct Row : Group {
     for (int left = end - begin - this->lane(); left > 0; left -= this->size()) visit(end - left);
   }
 
-  /// Folds add(result, gather(load(entry))) over this lane's share. Neither `load` nor `gather` may write.
+  /// Accumulates add(result, gather(load(entry))) over this lane's share. Neither `load` nor `gather` may
+  /// write.
   template <class V, class Load, class Gather, class Add>
-  GOSSAMER_IN_GROUP V fold(const Load& load, const Gather& gather, const Add& add) const {
+  GOSSAMER_IN_GROUP V accumulate(const Load& load, const Gather& gather, const Add& add) const {
     constexpr int kBatch = Group::kInFlight;
     V result{};
     if constexpr (kBatch == 1) {
@@ -105,7 +106,7 @@ struct Row : Group {
   /// Joins term(load(entry)) over the row, for every lane. V{} must be the identity.
   template <class V, class Load, class Term, class Join>
   GOSSAMER_IN_GROUP V reduce(const Load& load, const Term& term, const Join& join) const {
-    return this->combine(fold<V>(load, term, join), join);
+    return this->combine(accumulate<V>(load, term, join), join);
   }
 
   /// The same of term(entry).
@@ -124,7 +125,7 @@ struct Row : Group {
     const auto add = [](V sum, LoadedTerm<Stored, V> term) {
       return add_product(sum, converted<V>(term.stored), term.given);
     };
-    return this->combine(fold<V>(load, gather, add), Plus{});
+    return this->combine(accumulate<V>(load, gather, add), Plus{});
   }
 };
 

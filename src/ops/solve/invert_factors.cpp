@@ -62,9 +62,9 @@ struct Sweeps {
 
 /// One factor on its way into Sweeps.
 template <class T, class I>
-class Survey {
+class TrianglePacker {
  public:
-  Survey(const Context& context, const TriangularOperand<T, I>& a, RowReport& unfit)
+  TrianglePacker(const Context& context, const TriangularOperand<T, I>& a, RowReport& unfit)
       : context_(context),
         source_(context, a.matrix),
         csr_(source_.snapshot(context)),
@@ -72,9 +72,9 @@ class Survey {
         offsets_(context, a.matrix.rows() + 1),
         nearest_(context, a.matrix.rows()),
         reciprocals_(context, a.matrix.rows()) {
-    for_rows(portable::SurveyTriangle<T, I>{matrix_, csr_.view.values, a.diagonal == Diagonal::unit,
-                                            offsets_.data(), nearest_.data(), reciprocals_.data(),
-                                            unfit.word()});
+    for_rows(portable::InspectTriangle<T, I>{matrix_, csr_.view.values, a.diagonal == Diagonal::unit,
+                                             offsets_.data(), nearest_.data(), reciprocals_.data(),
+                                             unfit.word()});
   }
 
   const int* nearest() const { return nearest_.data(); }
@@ -126,8 +126,8 @@ std::shared_ptr<const Sweeps<T>> make_sweeps(const Context& context, const Trian
   const std::int64_t largest = std::max({given_order.size, lower.matrix.stored.nnz, upper.matrix.stored.nnz});
   if (given_order.size == 0 || largest >= std::numeric_limits<int>::max()) return nullptr;
   RowReport unfit(context);
-  Survey<T, I> below(context, lower, unfit);
-  Survey<T, I> above(context, upper, unfit);
+  TrianglePacker<T, I> below(context, lower, unfit);
+  TrianglePacker<T, I> above(context, upper, unfit);
   if (unfit.row() != kNotFound) return nullptr;
   std::vector<int> bounds =
       find_colors(context, static_cast<int>(given_order.size), below.nearest(), above.nearest());

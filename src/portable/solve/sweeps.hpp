@@ -8,7 +8,7 @@
 namespace gossamer::portable {
 
 template <class T, class I>
-struct SurveyTriangle {
+struct InspectTriangle {
   Dependencies<I> matrix;
   Elements<const T> values;
   bool unit_diagonal;
