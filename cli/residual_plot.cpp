@@ -37,7 +37,7 @@ std::vector<Curve> curves_of(std::span<const SolveReport> reports) {
     for (const Attempt& attempt : report.attempts) {
       Curve curve{attempt.method, steps, {}};
       for (const double residual : attempt.convergence.history) {
-        const double relative = residual / report.b_norm;
+        const double relative = residual / attempt.convergence.b_norm;
         if (std::isfinite(relative)) curve.exponents.push_back(std::log10(std::max(relative, kSmallest)));
       }
       steps += attempt.convergence.steps;

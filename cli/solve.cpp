@@ -71,10 +71,12 @@ void solve_files(const Context& context, const Job& job) {
   const Solver solver(context, a);
   std::vector<T> column(b.rows());
   Array<T> solution(context, b.rows());
+  SolveOptions options = options_of(job, *progress);
   for (std::int64_t k = 0; k < b.cols(); ++k) {
     for (std::int64_t row = 0; row < b.rows(); ++row) column[row] = b.values().data()[row * b.cols() + k];
     try {
-      reports.push_back(solver.solve(context, Array(context, column), solution, options_of(job, *progress)));
+      reports.push_back(solver.solve(context, Array(context, column), solution, options));
+      if (!reports.back().method.empty()) options.method = reports.back().method;
     } catch (const ConvergenceError& error) {
       progress.reset();
       reports.push_back(error.report());

@@ -28,6 +28,8 @@ struct SolveReport : Convergence {
   std::vector<Attempt> attempts;
   /// Empty, or why there is no solution.
   std::string failure;
+  /// The method that met the tolerance, if one was needed and has.
+  std::string method;
 
   /// A line for the matrix, and one for each attempt.
   std::string text() const;
@@ -57,6 +59,8 @@ struct SolveOptions {
   bool history = false;
   /// Called many times a second with the method, its steps so far, and ||b - A x|| / ||b||.
   std::function<void(const std::string& method, std::int64_t steps, double residual)> on_progress = nullptr;
+  /// The method to try first, as a report names it. That of an earlier solve saves repeating its failures.
+  std::string method;
 };
 
 namespace detail {
@@ -85,7 +89,8 @@ class Solver {
   std::int64_t rows() const;
 
   /// Returns only if the true residual meets the tolerance. Otherwise it leaves the best approximation in x,
-  /// and throws ConvergenceError.
+  /// and throws ConvergenceError. Where a few huge rows make up the residual's norm, it solves for the others
+  /// too.
   SolveReport solve(const Context& context, ArrayView<const T> b, ArrayView<T> x,
                     const SolveOptions& options = {}) const;
 

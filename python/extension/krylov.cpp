@@ -91,7 +91,7 @@ class AnySolver {
   /// A failure is in the report.
   SolveReport solve(const Queue& queue, const AnyArray& b, const AnyArray& x, bool use_guess,
                     std::optional<double> rtol, double atol, std::optional<std::int64_t> max_steps,
-                    bool history) {
+                    bool history, const std::string& method) {
     const Context& context = queue.context;
     const auto is_same = [&](const Queue& kept) { return kept.context.stream() == context.stream(); };
     if (std::ranges::none_of(queues_, is_same)) queues_.push_back(queue);
@@ -100,7 +100,7 @@ class AnySolver {
       return with_value_type(a_.values.dtype, [&]<class T>(T) {
         return static_cast<const Solver<T>*>(solver_.get())
             ->solve(context, vector_in<const T>(context, b), vector_in<T>(context, x),
-                    {rtol, atol, max_steps, use_guess, history});
+                    {rtol, atol, max_steps, use_guess, history, nullptr, method});
       });
     } catch (const ConvergenceError& error) {
       return error.report();
@@ -134,12 +134,13 @@ void bind_krylov(nb::module_& module) {
       .def_ro("convergence", &Attempt::convergence);
   nb::class_<SolveReport, Convergence>(module, "SolveReport")
       .def_ro("attempts", &SolveReport::attempts)
+      .def_ro("method", &SolveReport::method)
       .def_ro("failure", &SolveReport::failure)
       .def("text", &SolveReport::text);
   nb::class_<AnySolver>(module, "Solver")
       .def(nb::init<const Queue&, AnySparse>(), Unlocked())
       .def("solve", &AnySolver::solve, "queue"_a, "b"_a, "x"_a, "use_guess"_a, "rtol"_a.none(), "atol"_a,
-           "max_steps"_a.none(), "history"_a);
+           "max_steps"_a.none(), "history"_a, "method"_a);
   module.def("iterate", &iterate, "queue"_a, "method"_a, "a"_a, "b"_a, "x"_a, "m"_a.none(), "use_guess"_a,
              "rtol"_a, "atol"_a, "max_steps"_a, "restart"_a = 1, "shift"_a = 0.0, "on_step"_a = nb::none(),
              "on_restart"_a = nb::none());

@@ -130,6 +130,7 @@ class Attempt:
 class SolveReport(Convergence):
     attempts: list[Attempt]
     failure: str
+    method: str
     def text(self) -> str: ...
 
 class Solver:
@@ -144,6 +145,7 @@ class Solver:
         atol: float,
         max_steps: int | None,
         history: bool,
+        method: str,
     ) -> SolveReport: ...
 
 def iterate(

@@ -72,12 +72,10 @@ class GossamerSolve(torch.autograd.Function):
 _apply: Any = GossamerSolve.apply
 
 
-def solve(
-    solver: Solver, values: Tensor | None, b: Any, x0: Any, rtol: Any, atol: Any, maxiter: Any, report: bool
-) -> Any:
+def solve(solver: Solver, values: Tensor | None, b: Any, x0: Any, report: bool, **options: Any) -> Any:
     if not isinstance(b, Tensor):
         raise TypeError(f"for gradients, b must be a torch tensor, not {type(b).__name__}")
-    options = {"x0": x0.detach() if isinstance(x0, Tensor) else x0, "rtol": rtol, "atol": atol, "maxiter": maxiter}
+    options["x0"] = x0.detach() if isinstance(x0, Tensor) else x0
     reports: list[Any] | None = [] if report else None
     x = _apply(values, b, solver, options, reports)
     return (x, reports[0]) if reports else x

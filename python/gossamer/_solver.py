@@ -25,7 +25,7 @@ class SolveReport:
 
     __module__ = "gossamer.linalg"
 
-    #: The last method that was tried, such as "cg with amg", or None if none was needed.
+    #: The method that met the tolerance, such as "cg with amg", or None if none did or none was needed.
     method: str | None
     #: "converged", or the kind of failure, such as "stagnation" or "no_solution".
     stop: str
@@ -51,10 +51,10 @@ class ConvergenceError(np.linalg.LinAlgError):
 
 
 def _report_of(native: _core.SolveReport) -> SolveReport:
-    scale = native.b_norm or 1.0
-    history = [(each.method, [norm / scale for norm in each.convergence.history]) for each in native.attempts]
-    method = history[-1][0] if history else None
-    return SolveReport(method, native.stop, native.steps, native.residual / scale, history, native.text().rstrip())
+    runs = [(each.method, each.convergence) for each in native.attempts]
+    history = [(method, [norm / run.b_norm for norm in run.history]) for method, run in runs]
+    residual = native.residual / (native.b_norm or 1.0)
+    return SolveReport(native.method or None, native.stop, native.steps, residual, history, native.text().rstrip())
 
 
 def _requires_grad(*operands: Any) -> bool:
@@ -117,13 +117,16 @@ class Solver:
         rtol: float | None = None,
         atol: float = 0.0,
         maxiter: int | None = None,
+        method: str | None = None,
         report: bool = False,
     ) -> Any:
         """As gossamer.linalg.solve()."""
         if _requires_grad(b, x0):
             from gossamer import _solve_autograd
 
-            return _solve_autograd.solve(self, None, b, x0, rtol, atol, maxiter, report)
+            return _solve_autograd.solve(
+                self, None, b, x0, report, rtol=rtol, atol=atol, maxiter=maxiter, method=method
+            )
         library, b = as_dense(as_operand(b), "b")
         view, rows = self._matrix._view, self.shape[0]
         require_same_device({"A": view.storage.device, "b": library.device_of(b)})
@@ -139,10 +142,15 @@ class Solver:
         native = self._native(context, dtype)
         limit = None if maxiter is None else count_of(maxiter, "maxiter", 0)
         options = x0 is not None, None if rtol is None else float(rtol), float(atol), limit, bool(report)
+        if not isinstance(method, str | None):
+            raise TypeError(f"method must be a name such as 'cg with amg', not {type(method).__name__}")
 
         def solve_column(column: Dense, guess: Dense, place: str) -> tuple[Dense, SolveReport | None]:
+            nonlocal method
             x = start_vector(context, rows, dtype, guess)
-            run = native.solve(context.queue, context.borrow_flat(column, dtype), library.borrow(x, True), *options)
+            given, solution = context.borrow_flat(column, dtype), library.borrow(x, True)
+            run = native.solve(context.queue, given, solution, *options, method or "")
+            method = run.method or method
             if run.failure:
                 error = ConvergenceError(place + run.failure)
                 error.x, error.report = x, _report_of(run)
@@ -181,6 +189,7 @@ def solve(
     rtol: float | None = None,
     atol: float = 0.0,
     maxiter: int | None = None,
+    method: str | None = None,
     report: bool = False,
     values: Any = None,
     order: Literal["source", "stored"] = "source",
@@ -192,14 +201,17 @@ def solve(
     a numpy.linalg.LinAlgError that names the cause. `rtol` is by default 1e-8, or 1e-5 in single precision. `maxiter`
     limits the steps of all the methods together.
 
+    `method` is the one to try first, as a report names it. Each column of `b` starts with the one that solved the last.
+
     With ``report=True`` it returns x and a SolveReport, or a list of them if `b` is a matrix.
 
     In torch, x carries gradients for `b`, for a sparse tensor `A`, and for `values`. That tensor stands in for the
     values of a Matrix; it and `order` are as in gossamer.torch.spmm().
     """
+    options: dict[str, Any] = {"rtol": rtol, "atol": atol, "maxiter": maxiter, "method": method}
     if values is not None or _requires_grad(A):
         from gossamer import _solve_autograd
 
         solver, entries = _solve_autograd.differentiable(A, values, order)
-        return _solve_autograd.solve(solver, entries, b, x0, rtol, atol, maxiter, report)
-    return Solver._lazy(A).solve(b, x0, rtol=rtol, atol=atol, maxiter=maxiter, report=report)
+        return _solve_autograd.solve(solver, entries, b, x0, report, **options)
+    return Solver._lazy(A).solve(b, x0, report=report, **options)

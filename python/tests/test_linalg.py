@@ -124,6 +124,7 @@ def test_bad_arguments_are_named():
         (lambda: linalg.cg("A", B), TypeError, "A must be a matrix"),
         (lambda: linalg.minres(sp.triu(A), B, check=True), ValueError, "non-symmetric matrix"),
         (lambda: linalg.minres(A, B, M=-sp.eye(144)), ValueError, "indefinite preconditioner"),
+        (lambda: linalg.solve(A, B, method="cg"), ValueError, 'are "cg with jacobi", "cg with amg"'),
         (lambda: linalg.solve(A[:5], B), ValueError, "lsqr"),
         (lambda: linalg.solve(sla.aslinearoperator(A), B), TypeError, "needs the entries"),
     ):
@@ -144,6 +145,25 @@ def test_a_solver_serves_many_right_hand_sides_and_tells_what_it_did(place):
     with pytest.raises(np.linalg.LinAlgError, match="rounding errors") as caught:
         solver.solve(place.dense(B), rtol=1e-20)
     assert caught.value.report.stop == "stagnation" and residual(A, place.host(caught.value.x), B) < 1e-13
+
+
+def test_later_columns_skip_the_methods_that_failed(place):
+    a, b = sp.csr_array(A - 1.3 * sp.eye_array(144)), np.stack([B, B**2], axis=1)
+    x, (first, second) = linalg.solve(place.matrix(a), place.dense(b), report=True)
+    np.testing.assert_allclose(a @ place.host(x), b, atol=1e-6)
+    assert len(first.history) == 2 and [method for method, _ in second.history] == [first.method]
+    assert linalg.solve(place.matrix(a), place.dense(B), method="gmres with lu", report=True)[1].steps == 1
+
+
+@settings(max_examples=25)
+@given(RANDOMS, st.integers(1, 300), st.floats(0, 6), st.floats(0, 12))
+def test_the_lu_solves_scrambled_and_badly_scaled_systems(place, random, size, row_length, decades):
+    a = sp.random_array((size, size), density=min(row_length / size, 1), rng=random)
+    a = sp.csr_array(a + sp.eye_array(size) * random.choice([0, 1e-3, 1]))[random.permutation(size)]
+    b = a @ random.normal(size=size)
+    a = sp.csr_array(a @ sp.diags_array(10 ** random.uniform(-decades, decades, size)))
+    x = place.host(linalg.solve(place.matrix(a), place.dense(b), method="gmres with lu"))
+    assert np.linalg.norm(b - a @ x) <= 1.1e-8 * np.linalg.norm(b)
 
 
 @given(RANDOMS, st.integers(1, 8), st.booleans())
@@ -235,3 +255,14 @@ def test_real_matrices_take_about_as_many_steps_as_in_scipy(name):
     assert linalg.cg(a, b, rtol=1e-8, maxiter=9999, callback=ours.append)[1] == 0
     assert len(ours) <= 1.1 * len(theirs)
     assert residual(a, linalg.solve(a, b), b) <= 1e-8
+
+
+def test_a_singular_circuit_with_zeros_on_its_diagonal_is_solved(place):
+    path = MATRICES / "rajat01.mtx.gz"
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    a = gossamer.read(path).to_scipy().astype(float)
+    b = a @ np.random.default_rng(0).normal(size=a.shape[0])
+    assert residual(a, place.host(linalg.solve(place.matrix(a), place.dense(b))), b) <= 1e-8
+    with pytest.raises(linalg.ConvergenceError, match="no solution"):
+        linalg.solve(place.matrix(a), place.dense(np.arange(a.shape[0], dtype=float)))

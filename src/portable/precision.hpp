@@ -5,6 +5,11 @@
 
 namespace gossamer::portable {
 
+template <class T>
+using DoubleOf = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+template <class T>
+using FloatOf = std::conditional_t<is_complex<T>, std::complex<float>, float>;
+
 /// To another precision.
 template <class To, class From>
 GOSSAMER_PORTABLE To converted(From value) {

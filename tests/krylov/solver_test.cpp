@@ -54,6 +54,18 @@ TEST(Solve, TakesMultigridForALargeMesh) {
   EXPECT_LT(report.steps, 40);
 }
 
+TEST(Solve, TakesMultigridWhereRowsOfTheIdentityFixTheBoundary) {
+  HostCsr a = grid_laplacian(context().backend() == Backend::cpu ? 80 : 600, 0);
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    const bool is_fixed = a.length(row) < 5 || row < a.rows / 20;
+    for (std::int64_t k = a.offsets[row]; is_fixed && k < a.offsets[row + 1]; ++k)
+      a.values[k] = a.columns[k] == row ? 1 : 0;
+  }
+  const SolveReport report = expect_solved(with_random_b(a));
+  EXPECT_EQ(report.attempts.front().method, "bicgstab with amg");
+  EXPECT_LT(report.steps, 30);
+}
+
 TEST(Solve, FallsBack) {
   const SolveReport waves = expect_solved(with_random_b(grid_laplacian(8, -1.1)));
   EXPECT_EQ(waves.attempts.front().convergence.stop, Stop::indefinite);
@@ -84,6 +96,33 @@ TEST(Solve, NamesTheCauseOfAFailure) {
   const SolveReport cut_short = failure_of(p, {.max_steps = 3});
   EXPECT_EQ(cut_short.stop, Stop::step_limit);
   EXPECT_EQ(cut_short.steps, 3);
+}
+
+TEST(Solve, SolvesForTheRowsThatAPenaltyHides) {
+  HostCsr a = grid_laplacian(12, 0);
+  Numbers b(a.rows);
+  // The first entry is the corner's diagonal. With that corner held at 3, so is the whole grid.
+  a.values[0] += 1e30;
+  b[0] = 3e30;
+  Problem<double> p(a, b);
+  const SolveReport report = solve(context(), p.a, p.b, p.x);
+  EXPECT_EQ(report.method, "cg with jacobi");
+  EXPECT_THAT(report.attempts.at(1).method, HasSubstr("on scaled rows"));
+  EXPECT_LE(p.relative_residual(), 1e-8);
+  EXPECT_THAT(p.x.to_vector(), testing::Each(testing::DoubleNear(3, 1e-4)));
+  EXPECT_THAT(failure_of(p, {.max_steps = 3}).failure, HasSubstr("the others remain unsolved"));
+}
+
+TEST(Solve, StartsWithTheMethodThatIsNamed) {
+  Problem<double> p = with_random_b(grid_laplacian(8, -1.1));
+  const std::string method = solve(context(), p.a, p.b, p.x).method;
+  EXPECT_EQ(method, "minres with jacobi");
+  EXPECT_EQ(solve(context(), p.a, p.b, p.x, {.method = method}).attempts.size(), 1U);
+  const SolveReport in_vain = solve(context(), p.a, p.b, p.x, {.method = "cg with ic0"});
+  EXPECT_THAT(in_vain.attempts.at(0).outcome, HasSubstr("could not be set up"));
+  EXPECT_EQ(in_vain.attempts.at(1).method, "cg with jacobi");
+  EXPECT_THAT([&] { solve(context(), p.a, p.b, p.x, {.method = "sor"}); },
+              testing::ThrowsMessage<InvalidArgument>(HasSubstr("\"gmres with lu\"")));
 }
 
 TEST(Solver, GivesTheSameBitsWhateverCameBefore) {

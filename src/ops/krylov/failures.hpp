@@ -24,16 +24,22 @@ std::string outcome_of(const Convergence& run);
 
 class Failures {
  public:
-  Failures(SolveReport& report, double tolerance) : report_(report), tolerance_(tolerance) {}
+  Failures(SolveReport& report, double tolerance, std::int64_t rows)
+      : report_(report), tolerance_(tolerance), rows_(rows) {}
 
   /// Ends the solve if no other method could succeed.
   void note(const Convergence& run, const Remains& x);
+  /// The same after a complete LU, which leaves the relative residual `error` where there is a solution.
+  void note_direct(const Convergence& run, const Remains& x, bool is_singular, double error);
   /// As fail(), and says how near the solve came.
   [[noreturn]] void end(Stop stop, std::string_view cause);
 
  private:
+  [[noreturn]] void end_at_noise(const Remains& x);
+
   SolveReport& report_;
   double tolerance_;
+  std::int64_t rows_;
   int at_noise_ = 0;
 };
 

@@ -40,12 +40,15 @@ bool is_hermitian(const Context& context, const LinearOperator<T>& a) {
 template <class T, class I>
 Inspection<T> inspect(const Context& context, const CsrView<T, I>& a, const LinearOperator<T>& product) {
   using Signs = MatrixTraits::Signs;
-  Inspection<T> found{{a.rows, a.nnz, is_complex<T>}, {context, a.rows}};
+  Inspection<T> found{{a.rows, a.nnz, is_complex<T>}, {context, a.rows}, {context, a.rows}};
   Workspace workspace(context);
-  const auto sums = workspace.tally(
-      a.rows,
-      InspectRows<OnDevice<T>, I>{
-          {}, a.row_offsets, a.column_indices, on_device(a.values), a.base, on_device(found.weights.data())});
+  const auto sums = workspace.tally(a.rows, InspectRows<OnDevice<T>, I>{{},
+                                                                        a.row_offsets,
+                                                                        a.column_indices,
+                                                                        on_device(a.values),
+                                                                        a.base,
+                                                                        on_device(found.weights.data()),
+                                                                        on_device(found.row_scales.data())});
   const auto count = [&](RowTally which) { return static_cast<std::int64_t>(real_part(sums[which])); };
   MatrixTraits& traits = found.traits;
   traits.is_finite = count(kRowsNotFinite) == 0;
@@ -55,11 +58,9 @@ Inspection<T> inspect(const Context& context, const CsrView<T, I>& a, const Line
   if (count(kNegativeDiagonals) == a.rows) traits.diagonal = Signs::negative;
   if (count(kPositiveDiagonals) == a.rows) traits.diagonal = Signs::positive;
   traits.rows_sum_to_zero = a.rows > 0 && count(kRowsWithSum) == 0;
-  const auto mean = [&](RowTally which) {
-    return real_part(sums[which]) / std::max(static_cast<double>(a.rows), 1.0);
-  };
-  traits.relative_row_sum = mean(kRelativeRowSums);
-  traits.mean_row_norm = mean(kRowNorms);
+  const double coupled = real_part(sums[kCoupledRows]);
+  traits.relative_row_sum = coupled > 0 ? real_part(sums[kRelativeRowSums]) / coupled : 1;
+  traits.mean_row_norm = real_part(sums[kRowNorms]) / std::max(static_cast<double>(a.rows), 1.0);
   return found;
 }
 

@@ -20,7 +20,8 @@ struct MatrixTraits {
   /// Then a constant vector is a null vector.
   bool rows_sum_to_zero = false;
   /// The mean of a row's sum over its diagonal. Near 0, a constant vector is nearly a null vector, as in
-  /// diffusion. That slows Jacobi down, and is what multigrid builds on.
+  /// diffusion. That slows Jacobi down, and is what multigrid builds on. Rows that only fix a boundary value
+  /// are left out.
   double relative_row_sum = 0;
   double mean_row_norm = 0;
 
@@ -33,6 +34,8 @@ struct Inspection {
   MatrixTraits traits;
   /// For each row a positive weight, which is one over the magnitude of its diagonal if it has one.
   Array<T> weights;
+  /// One over each row's 1-norm, or 1 where T cannot hold that.
+  Array<T> row_scales;
 };
 
 /// `product` is that of `a`, which is square.

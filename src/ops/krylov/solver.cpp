@@ -3,16 +3,12 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <mutex>
-#include <variant>
 
 #include "base/type_lists.hpp"
 #include "gossamer/convert.hpp"
-#include "gossamer/multigrid.hpp"
-#include "gossamer/preconditioners.hpp"
 #include "ops/krylov/failures.hpp"
-#include "ops/krylov/strategy.hpp"
+#include "ops/krylov/set_ups.hpp"
 #include "ops/krylov/workspace.hpp"
 #include "ops/solve/square.hpp"
 #include "portable/krylov/inspection.hpp"
@@ -20,41 +16,41 @@
 namespace gossamer {
 namespace detail {
 
+/// With its rows scaled to one size, a system may miss the tolerance by this factor. Mild scalings then cost
+/// nothing.
+constexpr double kScaledSlack = 100;
+
 template <class T>
 class SolverState {
   using V = OnDevice<T>;
 
  public:
-  /// `owner` keeps the arrays, if they are a copy.
-  template <class I>
-  SolverState(const Context& context, const CsrView<T, I>& a, std::shared_ptr<const void> owner)
+  SolverState(const Context& context, SetUps<T> set_ups)
       : home_(context),
-        owner_(std::move(owner)),
-        matrix_(a),
-        product_(plan(context, a, {.constant_values = true, .width = 1})),
-        found_(inspect(context, a, product_)),
-        recipes_(recipes_for(found_.traits, krylov_tuning(context).max_small_entries)) {
-    if (found_.traits.is_finite && a.rows > 0) set_up(context, recipes_.front().preconditioning);
+        set_ups_(std::move(set_ups)),
+        recipes_(recipes_for(traits(), krylov_tuning(context).max_small_entries)) {
+    if (traits().is_finite && rows() > 0) set_ups_.get(context, recipes_.front().preconditioning);
     context.synchronize();
   }
 
-  std::int64_t rows() const { return found_.traits.rows; }
+  std::int64_t rows() const { return traits().rows; }
 
   SolveReport solve(const Context& context, ArrayView<const T> b, ArrayView<T> x,
                     const SolveOptions& options) {
     check_same_device(context, home_, "the solver");
-    KrylovOptions<T> first{options.rtol.value_or(kDefaultRtol<T>), options.atol, 0, {}, options.use_guess};
     check_count(options.max_steps.value_or(0), 0, "max_steps");
-    // With no steps, this checks the arguments and finds the residual at the start.
-    SolveReport report{iterate(context, KrylovMethod::cg, product_, b, x, first), found_.traits.text()};
-    if (!found_.traits.is_finite) fail(report, Stop::not_finite, "A holds NaN or an infinity");
+    const std::vector<Recipe> recipes = starting_with(options.method, recipes_, traits());
+    SolveReport report{measure(context, b, x, options), traits().text()};
+    if (!traits().is_finite) fail(report, Stop::not_finite, "A holds NaN or an infinity");
     if (report.stop == Stop::not_finite)
       fail(report, report.stop,
            fmt::format("{} holds NaN or an infinity", std::isfinite(report.b_norm) ? "the guess" : "b"));
-    if (report.converged()) return report;
+    if (report.b_norm == 0) return report;
     const std::scoped_lock lock(mutex_);
     try {
-      try_recipes(context, b, x, options, report);
+      if (!report.converged()) try_recipes(context, recipes, b, x, options, report);
+      if (neglects_small_rows(context, b.data, x.data, tolerance_of(options, report) / report.b_norm))
+        correct_small_rows(context, recipes, b, x, options, report);
     } catch (...) {
       // Work that is still queued uses the preconditioners' vectors, which the next call may take.
       context.synchronize();
@@ -64,14 +60,84 @@ class SolverState {
   }
 
  private:
-  /// A preconditioner, or why there is none.
-  using Made = std::variant<LinearOperator<T>, std::string>;
+  const MatrixTraits& traits() const { return set_ups_.traits(); }
+  const LinearOperator<T>& product() const { return set_ups_.product(); }
 
-  void try_recipes(const Context& context, ArrayView<const T> b, ArrayView<T> x, const SolveOptions& options,
-                   SolveReport& report) {
-    const double tolerance = std::max(options.atol, options.rtol.value_or(kDefaultRtol<T>) * report.b_norm);
-    Failures failures(report, tolerance);
-    if (found_.traits.is_hermitian && found_.traits.rows_sum_to_zero &&
+  static double tolerance_of(const SolveOptions& options, const SolveReport& report) {
+    return std::max(options.atol, options.rtol.value_or(kDefaultRtol<T>) * report.b_norm);
+  }
+
+  /// A solve of no steps, which checks the arguments and finds the residual at the start.
+  Convergence measure(const Context& context, ArrayView<const T> b, ArrayView<T> x,
+                      const SolveOptions& options) const {
+    return iterate<T>(context, KrylovMethod::cg, product(), b, x,
+                      {options.rtol.value_or(kDefaultRtol<T>), options.atol, 0, {}, options.use_guess});
+  }
+
+  /// Huge rows, as of a penalty method, can make up all of the residual's norm, whatever the others hold.
+  bool neglects_small_rows(const Context& context, const T* b, const T* x, double rtol) const {
+    Workspace workspace(context);
+    Vectors<T> storage(context, rows(), 1);
+    apply(context, product(), on_device(x), storage[0]);
+    const auto sums = workspace.tally(
+        rows(), portable::ScaledSquares<V>{{}, on_device(set_ups_.row_scales()), on_device(b), storage[0]});
+    return portable::root_of(sums[0]) > kScaledSlack * rtol * portable::root_of(sums[1]);
+  }
+
+  /// Goes on with the rows scaled to one size. If it returns, x still meets the tolerance.
+  void correct_small_rows(const Context& context, const std::vector<Recipe>& recipes, ArrayView<const T> b,
+                          ArrayView<T> x, SolveOptions options, SolveReport& report) {
+    if (!scaled_) scaled_ = std::make_unique<SolverState>(context, set_ups_.with_scaled_rows(context));
+    Array<T> scaled_b(context, rows());
+    Array<T> first_x(context, rows());
+    run_pass(context, rows(),
+             portable::DiagonalProduct<V>{
+                 {}, on_device(set_ups_.row_scales()), on_device(b.data), on_device(scaled_b.data())});
+    copy(context, x.data, first_x.data());
+    options.use_guess = true;
+    const double rtol = tolerance_of(options, report) / report.b_norm;
+    SolveOptions relative = options;
+    relative.rtol = rtol;
+    relative.atol = 0;
+    relative.method.clear();
+    if (options.max_steps) relative.max_steps = *options.max_steps - report.steps;
+    SolveReport scaled;
+    try {
+      scaled = scaled_->solve(context, scaled_b, x, relative);
+    } catch (const ConvergenceError& error) {
+      scaled = error.report();
+    }
+    report.steps += scaled.steps;
+    for (Attempt& attempt : scaled.attempts)
+      report.attempts.emplace_back(std::move(attempt)).method += ", on scaled rows";
+
+    SolveReport last = report;
+    const Convergence now = measure(context, b, x, options);
+    last.residual = now.residual;
+    // A row that is zero but for rounding may be why the scaled system has no solution.
+    if (scaled.stop != Stop::no_solution && scaled.relative_residual() > kScaledSlack * rtol) {
+      last.method.clear();
+      fail(
+          last, scaled.stop,
+          fmt::format("a few large rows make up the norm of b, and the others remain unsolved. With the rows "
+                      "scaled to one size, the best relative residual is {:.2g}.",
+                      scaled.relative_residual()));
+    }
+    try {
+      if (!now.converged()) try_recipes(context, recipes, b, x, options, last);
+      last.method = report.method;
+      report = std::move(last);
+    } catch (const ConvergenceError&) {
+      copy(context, first_x.data(), x.data);
+      context.synchronize();
+    }
+  }
+
+  void try_recipes(const Context& context, const std::vector<Recipe>& recipes, ArrayView<const T> b,
+                   ArrayView<T> x, const SolveOptions& options, SolveReport& report) {
+    const double tolerance = tolerance_of(options, report);
+    Failures failures(report, tolerance, rows());
+    if (traits().is_hermitian && traits().rows_sum_to_zero &&
         overlap(context, nullptr, b.data) > tolerance * std::sqrt(static_cast<double>(rows()))) {
       fail(report, Stop::no_solution,
            "the system has no solution: the columns of A sum to zero, but b does not; "
@@ -79,20 +145,22 @@ class SolverState {
     }
     // The x that has the report's residual, unless that is zero.
     std::optional<Array<T>> best;
-    const auto keep_x = [&] {
-      rescale<V>(context, rows(), 1, on_device(x.data), on_device(best.emplace(context, rows()).data()));
-    };
+    const auto keep_x = [&] { copy(context, x.data, best.emplace(context, rows()).data()); };
     if (options.use_guess) keep_x();
     bool is_indefinite = false;
-    for (const Recipe& recipe : recipes_) {
+    bool is_lu_futile = false;
+    for (const Recipe& recipe : recipes) {
       if (is_indefinite && recipe.method == KrylovMethod::cg) continue;
+      if (is_lu_futile && recipe.preconditioning == Preconditioning::lu) continue;
       if (report.steps == options.max_steps) failures.end(Stop::step_limit, "the steps have run out");
       Attempt& attempt = report.attempts.emplace_back(
-          Attempt{recipe.name(found_.traits), {Stop::breakdown, 0, report.residual, report.b_norm}});
+          Attempt{recipe.name(traits()), {Stop::breakdown, 0, report.residual, report.b_norm}});
       if (options.on_progress) options.on_progress(attempt.method, 0, report.relative_residual());
-      const Made& made = set_up(context, recipe.preconditioning);
-      if (const auto* reason = std::get_if<std::string>(&made)) {
-        attempt.outcome = "could not be set up: " + *reason;
+      const SetUp<T>& set_up = set_ups_.get(context, recipe.preconditioning);
+      if (recipe.preconditioning == Preconditioning::ilut)
+        is_lu_futile = !set_up.lu || !set_up.lu->has_dropped;
+      if (!set_up.made) {
+        attempt.outcome = "could not be set up: " + set_up.failure;
         continue;
       }
       KrylovOptions<T> settings{.rtol = 0,
@@ -109,7 +177,7 @@ class SolverState {
           options.on_progress(attempt.method, run.steps + steps, residual / report.b_norm);
         };
       }
-      follow(context, recipe, std::get<0>(made), b, x, std::move(settings), run);
+      follow(context, recipe, *set_up.made, b, x, std::move(settings), run);
       const double noise = rounding_noise(context, x.data);
       // Rounding alone can cancel the residual of so large an x.
       if (run.converged() && noise > std::max(tolerance, kHopelessNoise * report.b_norm))
@@ -118,23 +186,27 @@ class SolverState {
       report.steps += run.steps;
       if (run.converged()) {
         report.stop = run.stop;
+        report.method = attempt.method;
         report.residual = run.residual;
         return;
       }
       is_indefinite = is_indefinite ||
                       (run.stop == Stop::indefinite && recipe.preconditioning == Preconditioning::scaling);
-      const Remains remains{noise, found_.traits.is_hermitian
-                                       ? overlap(context, x.data, b.data) / norm_of(context, x.data)
-                                       : 0};
+      const Remains remains{
+          noise, traits().is_hermitian ? overlap(context, x.data, b.data) / norm_of(context, x.data) : 0};
       if (run.residual < report.residual && noise < kHopelessNoise * report.b_norm) {
         report.residual = run.residual;
         keep_x();
       } else if (best) {
-        rescale<V>(context, rows(), 1, on_device(best->data()), on_device(x.data));
+        copy(context, best->data(), x.data);
       } else {
         scale_dense<T>(context, vector_view(x.data, rows()), T(0));
       }
-      failures.note(run, remains);
+      if (!set_up.lu) {
+        failures.note(run, remains);
+      } else if (!set_up.lu->has_dropped && report.steps != options.max_steps) {
+        failures.note_direct(run, remains, set_up.lu->is_singular, error_of_inverse(context, *set_up.made));
+      }
     }
     failures.end(report.attempts.back().convergence.stop,
                  "no method has converged; A may be singular or very ill-conditioned");
@@ -165,7 +237,7 @@ class SolverState {
                         ArrayView<const T> b, ArrayView<T> x, KrylovOptions<T> options, double b_norm) const {
     if (recipe.method) {
       options.preconditioner = made;
-      return iterate(context, *recipe.method, product_, b, x, options);
+      return iterate(context, *recipe.method, product(), b, x, options);
     }
     // A little below the tolerance, so that the rounding of this quotient cannot pass a larger residual.
     const double btol = 0.99 * options.atol / b_norm;
@@ -177,46 +249,8 @@ class SolverState {
     return Convergence{run};
   }
 
-  const Made& set_up(const Context& context, Preconditioning kind) {
-    if (const auto kept = made_.find(kind); kept != made_.end()) return kept->second;
-    const auto keep = [&](Made made) -> const Made& {
-      return made_.emplace(kind, std::move(made)).first->second;
-    };
-    try {
-      return keep(kind == Preconditioning::scaling
-                      ? scaling()
-                      : std::visit([&](const auto& a) { return make(context, a, kind); }, matrix_));
-    } catch (const PivotError& error) {
-      return keep(error.what());
-    } catch (const IndexOverflow& error) {
-      return keep(error.what());
-    }
-  }
-
-  LinearOperator<T> scaling() const {
-    const T* weights = found_.weights.data();
-    const auto product = [weights, count = rows()](const Context& context, const T* x, T* y) {
-      run_pass(context, count,
-               portable::DiagonalProduct<V>{{}, on_device(weights), on_device(x), on_device(y)});
-    };
-    return LinearOperator<T>({rows(), rows(), product, product, true, weights});
-  }
-
-  template <class I>
-  LinearOperator<T> make(const Context& context, const CsrView<T, I>& a, Preconditioning kind) const {
-    if (kind == Preconditioning::jacobi) return gossamer::jacobi(context, a);
-    if (kind == Preconditioning::amg) return gossamer::amg(context, a).as_operator(context);
-    if (kind == Preconditioning::ic0) return gossamer::ic0(context, a, Ordering::natural);
-    if (kind == Preconditioning::multicolor_ilu0) return gossamer::ilu0(context, a, Ordering::multicolor);
-    if (kind == Preconditioning::none)
-      return {std::get<Plan<T, I>>(product_.plan()),
-              plan(context, adjoint(a), {.constant_values = true, .width = 1})};
-    std::optional<PivotBoost<T>> boost;
-    if (found_.traits.diagonal == MatrixTraits::Signs::some_zero) {
-      const double typical = found_.traits.mean_row_norm;
-      boost = {portable::kEpsilon<V> * typical, static_cast<RealOf<T>>(1e-3 * typical)};
-    }
-    return gossamer::ilu0(context, a, Ordering::natural, boost);
+  void copy(const Context& context, const T* from, T* to) const {
+    rescale<V>(context, rows(), 1, on_device(from), on_device(to));
   }
 
   /// |(x, y)|, where a null x is all ones.
@@ -229,24 +263,36 @@ class SolverState {
     return Workspace(context).difference<V>(rows(), on_device(x), nullptr, Vectors<T>(context, rows(), 1)[0]);
   }
 
+  /// The relative residual that it leaves of a b for which there is a solution.
+  double error_of_inverse(const Context& context, const LinearOperator<T>& inverse) const {
+    Workspace workspace(context);
+    Vectors<T> storage(context, rows(), 3);
+    V* const x = storage[0];
+    V* const b = storage[1];
+    V* const r = storage[2];
+    run_pass(context, rows(), portable::MakeProbes<V>{{}, nullptr, x, r});
+    apply(context, product(), x, b);
+    apply(context, inverse, b, x);
+    apply(context, product(), x, r);
+    const double residual = workspace.difference<V>(rows(), b, r, r);
+    return residual == 0 ? 0 : residual / workspace.difference<V>(rows(), b, nullptr, r);
+  }
+
   double rounding_noise(const Context& context, const T* x) const {
     Vectors<T> storage(context, rows(), 2);
     // With random factors the terms of a row do not cancel, just as their rounding errors do not.
     run_pass(context, rows(), portable::MakeProbes<V>{{}, nullptr, storage[0], storage[1]});
     run_pass(context, rows(), portable::DiagonalProduct<V>{{}, storage[0], on_device(x), storage[0]});
-    apply(context, product_, storage[0], storage[1]);
+    apply(context, product(), storage[0], storage[1]);
     return 3 * portable::kEpsilon<V> *
            Workspace(context).difference<V>(rows(), storage[1], nullptr, storage[1]);
   }
 
   Context home_;
-  std::shared_ptr<const void> owner_;
-  std::variant<CsrView<T, std::int32_t>, CsrView<T, std::int64_t>> matrix_;
-  LinearOperator<T> product_;
-  Inspection<T> found_;
+  SetUps<T> set_ups_;
   std::vector<Recipe> recipes_;
   std::mutex mutex_;
-  std::map<Preconditioning, Made> made_;
+  std::unique_ptr<SolverState> scaled_;
 };
 
 }  // namespace detail
@@ -263,10 +309,11 @@ std::shared_ptr<detail::SolverState<T>> Solver<T>::prepare(const Context& contex
                                                            const SparseOperand<T, I>& a) {
   const detail::DefaultArithmetic arithmetic;
   detail::check_square(context, a, "solve");
-  if (!a.transposed && !(a.conjugated && is_complex<T>))
-    return std::make_shared<detail::SolverState<T>>(context, a.stored, nullptr);
-  const auto copy = std::make_shared<const CsrMatrix<T, I>>(to_csr(context, a));
-  return std::make_shared<detail::SolverState<T>>(context, copy->view(), copy);
+  std::shared_ptr<const CsrMatrix<T, I>> copy;
+  if (a.transposed || (a.conjugated && is_complex<T>))
+    copy = std::make_shared<const CsrMatrix<T, I>>(to_csr(context, a));
+  return std::make_shared<detail::SolverState<T>>(
+      context, detail::SetUps<T>(context, copy ? copy->view() : a.stored, copy));
 }
 
 template <ValueType T>

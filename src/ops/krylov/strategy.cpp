@@ -1,8 +1,12 @@
 #include "ops/krylov/strategy.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "gossamer/error.hpp"
 
 namespace gossamer::detail {
 namespace {
@@ -12,7 +16,7 @@ constexpr double kLargestRowSumForMultigrid = 0.02;
 // A lower one is more than rounding, and says that the matrix is probably indefinite.
 constexpr double kLowestRowSumForMultigrid = -1e-6;
 
-// The steps that Jacobi gets before a dearer preconditioner is set up: about what that one would cost.
+// The steps that Jacobi gets before a costlier preconditioner is set up: about what that one would cost.
 constexpr std::int64_t kTrialSteps = 200;
 constexpr std::int64_t kSmallTrialSteps = 600;
 
@@ -20,6 +24,10 @@ constexpr std::int64_t kSmallTrialSteps = 600;
 constexpr std::int64_t kMultigridPatience = 100;
 constexpr std::int64_t kStepsPerPatience = 25;
 constexpr int kMaxIluTries = 100;
+constexpr std::int64_t kMaxIlutCycle = 60;
+constexpr int kMaxIlutTurns = 5;
+// A complete LU needs one step, and a few more where its entries have grown.
+constexpr std::int64_t kRefinementSteps = 20;
 
 /// GMRES without restarts is a direct method, and a small system can afford it.
 std::int64_t long_cycle(std::int64_t rows) {
@@ -53,25 +61,48 @@ std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_en
     add(cg, amg, kMultigridPatience);
     if (a.diagonal == MatrixTraits::Signs::positive) add(cg, ic0, patience);
   }
-  if (a.is_hermitian) {
-    add(minres, scaling, 2 * patience);
-  } else if (a.diagonal != MatrixTraits::Signs::some_zero) {
+  const bool is_general = !a.is_hermitian && a.diagonal != MatrixTraits::Signs::some_zero;
+  if (a.is_hermitian) recipes.push_back({minres, scaling, 4 * patience, 2 * patience, 1});
+  if (is_general) {
     if (is_small || !is_like_diffusion) recipes.push_back({bicgstab, jacobi, trial / 2, trial / 2, 1});
     if (is_like_diffusion) recipes.push_back({bicgstab, amg, kMultigridPatience, kMultigridPatience / 5, 2});
-    add(bicgstab, multicolor_ilu0, patience / 2);
+    recipes.push_back({bicgstab, multicolor_ilu0, patience, patience / 2, 2});
   }
-  // ILU(0) either helps from the start or is unstable, and these steps are dear.
+  // The attempts so far have cost about as much as this factorisation will.
+  const std::int64_t ilut_cycle = std::min(cycle, kMaxIlutCycle);
+  recipes.push_back({gmres, ilut, 2 * ilut_cycle, ilut_cycle / 2 + 1, kMaxIlutTurns, ilut_cycle});
+  recipes.push_back({gmres, lu, kRefinementSteps, kRefinementSteps / 4, 1, kRefinementSteps / 2});
+
+  // What is left needs little memory, and gets many steps.
+  if (a.is_hermitian) add(minres, scaling, 2 * patience);
+  if (is_general) add(bicgstab, multicolor_ilu0, patience / 2);
+  // ILU(0) either helps from the start or is unstable, and these steps are costly.
   recipes.push_back({gmres, ilu0, 2 * cycle, 2 * cycle, kMaxIluTries, cycle});
   add(gmres, scaling, std::max(patience, 2 * cycle));
   add(std::nullopt, none, patience);
   return recipes;
 }
 
+std::vector<Recipe> starting_with(const std::string& name, std::vector<Recipe> recipes,
+                                  const MatrixTraits& a) {
+  if (name.empty()) return recipes;
+  std::string known;
+  for (auto recipe = recipes.begin(); recipe != recipes.end(); ++recipe) {
+    if (recipe->name(a) == name) {
+      std::rotate(recipes.begin(), recipe, recipe + 1);
+      return recipes;
+    }
+    const std::string quoted = fmt::format("\"{}\"", recipe->name(a));
+    if (known.find(quoted) == std::string::npos) known += (known.empty() ? "" : ", ") + quoted;
+  }
+  throw InvalidArgument(fmt::format("the method is \"{}\", but those for this matrix are {}", name, known));
+}
+
 std::string Recipe::name(const MatrixTraits& a) const {
   if (!method) return "lsqr";
   constexpr std::array kMethods{"cg", "minres", "bicgstab", "gmres"};
-  constexpr std::array kPreconditioners{"diagonal scaling", "jacobi", "amg", "ic0",
-                                        "multicolor ilu0",  "ilu0"};
+  constexpr std::array kPreconditioners{"diagonal scaling", "jacobi", "amg",  "ic0",
+                                        "multicolor ilu0",  "ilu0",   "ilut", "lu"};
   const bool is_jacobi = preconditioning == Preconditioning::scaling && a.has_one_sign() && a.is_hermitian;
   return std::string(kMethods.at(static_cast<std::size_t>(*method))) + " with " +
          kPreconditioners.at(static_cast<std::size_t>(is_jacobi ? Preconditioning::jacobi : preconditioning));

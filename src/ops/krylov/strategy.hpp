@@ -9,7 +9,7 @@
 
 namespace gossamer::detail {
 
-enum class Preconditioning { scaling, jacobi, amg, ic0, multicolor_ilu0, ilu0, none };
+enum class Preconditioning { scaling, jacobi, amg, ic0, multicolor_ilu0, ilu0, ilut, lu, none };
 
 struct Recipe {
   /// Empty for LSQR.
@@ -28,5 +28,8 @@ struct Recipe {
 
 /// From the likely fastest to the sturdiest. `max_small_entries` is that of KrylovTuning.
 std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_entries);
+/// Puts the first recipe of this name first, unless that is empty. Throws InvalidArgument if there is none.
+std::vector<Recipe> starting_with(const std::string& name, std::vector<Recipe> recipes,
+                                  const MatrixTraits& a);
 
 }  // namespace gossamer::detail

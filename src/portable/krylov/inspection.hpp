@@ -36,14 +36,15 @@ enum RowTally {
   kRowsNotFinite,
   /// Rows that do not sum to zero, within rounding.
   kRowsWithSum,
-  /// Each row's sum over its diagonal.
+  /// The rows that do more than fix their unknown, and each one's sum over its diagonal.
+  kCoupledRows,
   kRelativeRowSums,
   kRowNorms,
   kRowTallies
 };
 
 /// Also writes a positive weight for each row: one over the magnitude of its diagonal, or where that is
-/// negligible, over its 1-norm.
+/// negligible, over its 1-norm. A row's scale is always one over its 1-norm.
 template <class V, class I>
 struct InspectRows : Tally<V, kRowTallies> {
   static constexpr bool kUnrolled = false;
@@ -53,6 +54,7 @@ struct InspectRows : Tally<V, kRowTallies> {
   const V* values;
   int base;
   V* weights;
+  V* row_scales;
 
   struct Span {
     I begin;
@@ -78,13 +80,18 @@ struct InspectRows : Tally<V, kRowTallies> {
     const bool has_diagonal = size > kEpsilon<V> * norm;
     sums[kRowNorms] = sums[kRowNorms] + W{norm};
     weights[row] = converted<V>(has_diagonal ? 1 / size : norm > 0 ? 1 / norm : 1.0);
+    const auto scale = converted<V>(1 / norm);
+    row_scales[row] = is_bad_pivot(scale) ? V{1} : scale;
     const auto count = [](W& tally, bool holds) { tally = tally + W{holds ? 1.0 : 0.0}; };
     count(sums[kPositiveDiagonals], has_diagonal && real_part(diagonal) > 0);
     count(sums[kNegativeDiagonals], has_diagonal && real_part(diagonal) < 0);
     count(sums[kZeroDiagonals], !has_diagonal);
     count(sums[kRowsNotFinite], !is_finite(norm));
     count(sums[kRowsWithSum], rough_modulus(sum) > 2 * kEpsilon<V> * norm);
-    if (has_diagonal) sums[kRelativeRowSums] = sums[kRelativeRowSums] + quotient(sum, diagonal);
+    constexpr double kLeastCoupling = 1e-4;
+    const bool is_coupled = norm - size > kLeastCoupling * norm;
+    count(sums[kCoupledRows], is_coupled);
+    if (has_diagonal && is_coupled) sums[kRelativeRowSums] = sums[kRelativeRowSums] + quotient(sum, diagonal);
   }
 };
 
@@ -127,6 +134,21 @@ struct CompareProbes : Tally<V, 2> {
     sums[0] = sums[0] + (left - right);
     add_square(sums[1], left);
     add_square(sums[1], right);
+  }
+};
+
+/// The squares of b - A x and of b, with each row times its scale.
+template <class V>
+struct ScaledSquares : Tally<V, 2> {
+  const V* scales;
+  const V* b;
+  const V* a_x;
+
+  GOSSAMER_PORTABLE Loaded<V, 3> load(std::int64_t i) const { return {{scales[i], b[i], a_x[i]}}; }
+  template <class Sums>
+  GOSSAMER_PORTABLE void apply(std::int64_t /*i*/, const Loaded<V, 3>& in, Sums sums) const {
+    add_square(sums[0], in.at[0] * (in.at[1] - in.at[2]));
+    add_square(sums[1], in.at[0] * in.at[1]);
   }
 };
 

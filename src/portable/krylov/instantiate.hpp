@@ -41,6 +41,7 @@
   GOSSAMER_INSTANTIATE_PASS(InspectRows<V, std::int64_t>) \
   GOSSAMER_INSTANTIATE_PASS(MakeProbes<V>)                \
   GOSSAMER_INSTANTIATE_PASS(CompareProbes<V>)             \
+  GOSSAMER_INSTANTIATE_PASS(ScaledSquares<V>)             \
   GOSSAMER_INSTANTIATE_PASS(InnerProduct<V>)
 
 #define GOSSAMER_INSTANTIATE_PASSES()                    \

@@ -7,12 +7,6 @@
 
 namespace gossamer::portable {
 
-/// The set-up computes in DoubleOf<T>, and the cycle keeps its sparse matrices in FloatOf<T>.
-template <class T>
-using DoubleOf = std::conditional_t<is_complex<T>, std::complex<double>, double>;
-template <class T>
-using FloatOf = std::conditional_t<is_complex<T>, std::complex<float>, float>;
-
 inline constexpr int kMaxSmootherDegree = 8;
 
 struct StepWeights {
