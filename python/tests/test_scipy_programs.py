@@ -190,7 +190,7 @@ def triplets_as_programs_collect_them(sp, rng):
     edges = [(0, 1), (2, 0), (2, 2)]
     return (
         sp.coo_matrix((rng.random(6), (rows, columns)), shape=(4, 4)),
-        sp.csc_array(([1, 2, 3], zip(*edges, strict=True)), shape=(3, 3)),
+        sp.csc_array(([1, 2, 3], tuple(zip(*edges, strict=True))), shape=(3, 3)),
         sp.coo_array(([1, 2], ([0, 3],)), shape=(5,)),
         isinstance(sp.csr_array((5,)), sp.sparray),
     )
