@@ -143,6 +143,14 @@ class CuPy(Library):
         stream = self.module.cuda.get_current_stream()
         return queue.on_stream(stream.ptr, stream) if stream.ptr else queue
 
+    def adopt(self, array: _core.Array) -> Dense:
+        # For memory from CuPy's own pool, this takes a fraction of the time that DLPack does.
+        pool = self._pools.get(array.device)
+        memory = pool.owners.get(array.address) if pool else None
+        if memory is None or array.size == 0 or not array.contiguous:
+            return super().adopt(array)
+        return self.module.ndarray(array.shape, array.dtype, memory)
+
     def serves(self, gpu: int) -> bool:
         return gpu == self.current_gpu()
 

@@ -57,6 +57,8 @@ def _dense_product(
         return storage.keep(context, ("blocks", transposed, conjugated, dtype), lambda: make(0))
     key = (by_blocks, transposed, conjugated, dtype, width > 1)
     uses = storage.uses[key] = storage.uses.get(key, 0) + (PRODUCTS_BEFORE_PLANNING + 1 if settled else 1)
+    if uses == 1 and width == 1 and not (transposed or conjugated or storage.block) and dtype == storage.dtype:
+        return make(1)  # It holds nothing that is worth the wait of keeping it.
     full = uses > PRODUCTS_BEFORE_PLANNING and (storage.has_kept((key, 0)) or not context.queue.capturing)
     products = 0 if full else 1
     return storage.keep(context, (key, products), lambda: make(products))

@@ -6,7 +6,7 @@ from typing import Any
 from gossamer import _core, _entries, _integers
 from gossamer._array_libraries import CPU, Dense, Library
 from gossamer._device import DeviceContext
-from gossamer._dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, Dtype, is_integer, result_dtype
+from gossamer._dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, VALUE_DTYPES, Dtype, is_integer, result_dtype
 from gossamer._storage import Storage, View
 
 
@@ -141,6 +141,8 @@ def diagonal(a: View, library: Library | None, offset: int) -> Dense:
     context = a.context(library)
     a = a.canonical(context)
     dtype, offset = a.storage.dtype, max(-a.shape[0], min(operator.index(offset), a.shape[1]))
+    if dtype in VALUE_DTYPES and not (a.block or a.transposed or a.conjugated):  # The call is most of the cost.
+        return context.library.adopt(_core.diagonal(context.queue, a.storage.native, offset))
     if dtype not in (INT64, UINT64):
         cells = _core.diagonal(context.queue, _as_stored(context, a, result_dtype(dtype)), offset)
         return context.library.adopt(context.cast(cells, dtype))

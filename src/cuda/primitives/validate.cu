@@ -20,19 +20,25 @@ __global__ void __launch_bounds__(kBlockThreads)
   const I* __restrict__ const columns = a.column_indices;
   bool bad = thread_in_grid() == 0 && (a.row_offsets[0] != a.base || a.row_offsets[a.rows] != a.base + a.nnz);
   int descents = 0;
-  const std::int64_t first = std::int64_t{blockIdx.x} * kEntriesPerBlock + threadIdx.x;
-  if (first < a.nnz) {
+  using Unsigned = std::make_unsigned_t<I>;
+  Unsigned highest = 0;
+  const auto visit = [&](const I* column) {
+    highest = max(highest, static_cast<Unsigned>(*column) - static_cast<Unsigned>(a.base));
+    descents += *column <= *(column - 1);
+  };
+  // The first entry has none before it.
+  if (thread_in_grid() == 0 && a.nnz > 0)
+    highest = static_cast<Unsigned>(*columns) - static_cast<Unsigned>(a.base);
+  const std::int64_t first = std::int64_t{blockIdx.x} * kEntriesPerBlock + 1;
+  if (first + kEntriesPerBlock <= a.nnz) {
 #pragma unroll
-    for (int item = 0; item < kEntriesPerBlock; item += kBlockThreads) {
-      // Clamped, so that no load waits for a branch.
-      const std::int64_t k = min(first + item, a.nnz - 1);
-      const I column = columns[k];
-      const I previous = columns[max(k - 1, std::int64_t{0})];
-      bad |= (column < a.base) | (column >= a.cols + a.base);
-      descents += (k == first + item) & (k > 0) & (column <= previous);
-    }
+    for (int k = 0; k < kEntriesPerBlock; k += kBlockThreads) visit(columns + first + threadIdx.x + k);
+  } else {
+    for (std::int64_t k = first + threadIdx.x; k < a.nnz; k += kBlockThreads) visit(columns + k);
   }
+  bad |= a.nnz > 0 && highest >= static_cast<std::uint64_t>(a.cols);
   const std::int64_t last_row = min((blockIdx.x + 1) * rows_per_block, a.rows);
+#pragma unroll 2
   for (std::int64_t row = blockIdx.x * rows_per_block + threadIdx.x; row < last_row; row += kBlockThreads) {
     const I begin = a.row_offsets[row];
     const I end = a.row_offsets[row + 1];
