@@ -42,9 +42,26 @@ Specimen partly_wide() {
   return {"partly wide", pattern};
 }
 
+/// Runs of up to seven rows with the same columns, but for a few rows that differ in one in the middle.
+Specimen nodes_with_several_unknowns() {
+  Random random(5);
+  HostCsr pattern{.cols = 9'000};
+  for (std::int64_t node = 0; node < 900; ++node) {
+    std::vector<std::int64_t> columns(node % 150 == 9 ? random.between(400, 1'300) : random.between(0, 70));
+    for (std::int64_t& column : columns) column = random.between(0, pattern.cols - 1);
+    for (std::int64_t unknown = random.between(1, 7); unknown > 0; --unknown) {
+      if (columns.size() > 2 && random.one_in(20)) columns[columns.size() / 2] = node;
+      pattern.columns.insert(pattern.columns.end(), columns.begin(), columns.end());
+      pattern.end_row();
+    }
+  }
+  return {"nodes with several unknowns", pattern};
+}
+
 std::vector<Specimen> patterns() {
   std::vector<Specimen> all = specimens(Size::small);
-  all.insert(all.end(), {bands(), partly_wide(), {"stencil", stencil(20, 15, 10, true)}});
+  all.insert(all.end(),
+             {bands(), partly_wide(), nodes_with_several_unknowns(), {"stencil", stencil(20, 15, 10, true)}});
   return all;
 }
 
@@ -98,6 +115,20 @@ TEST(PlanBits, AreThoseOfThePlainCallWithAVector) {
 
 TEST(PlanBits, AreThoseOfThePlainCallWithAMatrix) {
   expect_plans_to_keep_bits(36, "row_groups", "row_groups");
+}
+
+TEST(Supernodes, GiveRightProductsAtEveryWidth) {
+  Random random(6);
+  const Specimen a = nodes_with_several_unknowns();
+  for (const std::int64_t width : {24, 33, 64, 72, 200}) {
+    for (const Route route : {Route::direct, Route::plan}) {
+      DenseProduct product = random_product(a, random_types(random), Values::whole, width, random);
+      product.form.transposed = false;
+      product.route = route;
+      product.setup.context = product.setup.context.with_kernel("row_groups");
+      expect_right(product);
+    }
+  }
 }
 
 template <class T>

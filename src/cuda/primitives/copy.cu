@@ -71,8 +71,25 @@ auto strided(const DenseView<T>& view) {
 }
 
 template <class V>
+struct Assign {
+  bool conjugated;
+
+  __device__ void operator()(V value, V& place) const { place = conjugate_if(conjugated, value); }
+};
+
+template <class V>
+struct Update {
+  DeviceScaling<V> scaling;
+
+  __device__ void operator()(V value, V& place) const {
+    if (const Epilogue<V> epilogue = scaling.get(); !epilogue.changes_nothing())
+      epilogue.apply(value, &place);
+  }
+};
+
+template <class V, class Store>
 __global__ void __launch_bounds__(kBlockThreads, 4)
-    copy_patches(Patches patches, Strided<const V> from, Strided<V> to, bool conjugated, const int* skip) {
+    copy_patches(Patches patches, Strided<const V> from, Strided<V> to, Store store, const int* skip) {
   __shared__ V transposed_patch[(1 << kPatchLog2) + (1 << (kPatchLog2 - kWarpSizeLog2 + 1))];
   await_previous_kernel();
   if (skip != nullptr && *skip != 0) return;
@@ -86,7 +103,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
     });
     __syncthreads();
     patches.walk(patch, to.along_rows, [&](int, std::int64_t row, std::int64_t column, int position) {
-      to.at(row, column) = conjugate_if(conjugated, transposed_patch[position]);
+      store(transposed_patch[position], to.at(row, column));
     });
   }
 }
@@ -123,8 +140,18 @@ template <class T>
 void copy_dense_unless(const Executor& executor, const int* skip, const DenseView<const T>& from,
                        const DenseView<T>& to) {
   const Patches patches = patches_of(from.rows, from.cols);
-  launch_resident(executor, copy_patches<OnDevice<T>>, {.blocks = patches.count(), .dependent_launch = true},
-                  patches, strided(from), strided(to), from.conjugated, skip);
+  launch_resident(executor, copy_patches<OnDevice<T>, Assign<OnDevice<T>>>,
+                  {.blocks = patches.count(), .dependent_launch = true}, patches, strided(from), strided(to),
+                  {from.conjugated}, skip);
+}
+
+template <class T>
+void update_dense(const Executor& executor, const DenseView<const T>& from, const DenseView<T>& to,
+                  const Scaling<T>& scaling) {
+  const Patches patches = patches_of(from.rows, from.cols);
+  launch_resident(executor, copy_patches<OnDevice<T>, Update<OnDevice<T>>>,
+                  {.blocks = patches.count(), .dependent_launch = true}, patches, strided(from), strided(to),
+                  {on_device(scaling)}, nullptr);
 }
 
 template <class T>
@@ -161,11 +188,13 @@ void shift_indices(const Executor& executor, const I* from, std::int64_t count, 
            [=] __device__(std::int64_t k) { to[k] = (from != nullptr ? from[k] : 0) + shift; });
 }
 
-#define INSTANTIATE(T)                                                                       \
-  template void copy_dense_unless(const Executor&, const int*, const DenseView<const T>&,    \
-                                  const DenseView<T>&);                                      \
-  template void copy_dense(const Executor&, const DenseView<const T>&, const DenseView<T>&); \
-  template void scale_dense(const Executor&, const DenseView<T>&, const Scalar<T>&);         \
+#define INSTANTIATE(T)                                                                        \
+  template void copy_dense_unless(const Executor&, const int*, const DenseView<const T>&,     \
+                                  const DenseView<T>&);                                       \
+  template void copy_dense(const Executor&, const DenseView<const T>&, const DenseView<T>&);  \
+  template void update_dense(const Executor&, const DenseView<const T>&, const DenseView<T>&, \
+                             const Scaling<T>&);                                              \
+  template void scale_dense(const Executor&, const DenseView<T>&, const Scalar<T>&);          \
   template void scale_values(const Executor&, const T*, std::int64_t, const Scalar<T>&, T*);
 GOSSAMER_FOR_EACH_VALUE(INSTANTIATE)
 #undef INSTANTIATE

@@ -88,7 +88,7 @@ class Fragment {
 
   template <class I>
   __device__ Values load(I row) const {
-    const std::uint64_t offset = std::uint64_t{static_cast<std::make_unsigned_t<I>>(row)} * row_bytes_;
+    const std::uint64_t offset = offset_of(row);
     Values values;
 #pragma unroll
     for (int k = 0; k < kLoads; ++k) {
@@ -100,6 +100,25 @@ class Fragment {
       }
     }
     return values;
+  }
+
+  /// Otherwise `values` stay as they are.
+  template <class I>
+  __device__ void load_if(bool is_wanted, I row, Values& values) const {
+    if constexpr (!kVectors) {
+      if (is_wanted) values = load(row);
+    } else {
+      // Under an `if`, the address would be computed there too, with a slow load of the stride each time.
+#pragma unroll
+      for (int k = 0; k < kLoads; ++k) {
+        uint4 bits;
+        memcpy(&bits, &values.packets[k], sizeof(bits));
+        asm volatile("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+                     : "+r"(bits.x), "+r"(bits.y), "+r"(bits.z), "+r"(bits.w)
+                     : "l"(addresses_[k] + offset_of(row)), "r"(int{is_wanted}));
+        memcpy(&values.packets[k], &bits, sizeof(bits));
+      }
+    }
   }
 
   /// Column j's sum goes to place[j * stride].
@@ -145,6 +164,11 @@ class Fragment {
   }
 
  private:
+  template <class I>
+  __device__ std::uint64_t offset_of(I row) const {
+    return std::uint64_t{static_cast<std::make_unsigned_t<I>>(row)} * row_bytes_;
+  }
+
   const char* addresses_[kLoads];
   int first_column_;
   int spacing_;

@@ -26,7 +26,7 @@ template <class T, class I>
 void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, const DenseRows<T>& b,
                     const InPlaceColumns<T>& alternative, const DenseView<T>& c, const Scaling<T>& scaling);
 
-/// For any matrix, and best where C is row-major. `analysis` is null or a RowSchedule.
+/// For any matrix. B and C are row-major, and `analysis` is null or an SpmmAnalysis.
 template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
                          const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling);

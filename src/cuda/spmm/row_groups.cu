@@ -1,200 +1,186 @@
-// A block takes a chunk of rows and one cache line of B's columns, and its warps draw tasks from that chunk.
-// How a row is summed depends on that row alone. So a plan can visit rows that share columns together, which
-// then find B in L1, and still give the bits of the plain call.
+// One block stays on each SM, with one or two cache lines of B's columns, and eight lanes take each row. The
+// blocks are dealt the windows of a schedule round-robin. So a block's warps share rows of B in L1, and all
+// the blocks share them in L2. How a row is summed depends on that row alone.
+#include "cuda/common/divisor.hpp"
 #include "cuda/spmm/arguments.cuh"
+#include "cuda/spmm/group_sums.cuh"
 #include "cuda/spmm/kernels.hpp"
-#include "cuda/spmm/row_groups.cuh"
+#include "cuda/spmm/row_tasks.cuh"
 
 namespace gossamer::cuda {
 namespace {
 
-constexpr int kGroups = kWarpSize / kGroupLanes;
-
-template <class I>
-struct Chunking {
-  /// Null without a schedule, when a chunk is `rows_per_chunk` stored rows.
-  const RowHead<I>* heads;
-  const Chunk* chunks;
-  int rows_per_chunk;
-  unsigned count;
+/// Blocks come in this order: the panels that run side by side, the blocks that share the windows, the next
+/// kMaxBlockWindows windows for each of those, and the next panels.
+struct Division {
+  Divisor panels_at_once;
+  Divisor sharers;
+  Divisor waves;
 };
 
 template <class V, class I>
 struct Product : RowProduct<V, I> {
-  RowLimits limits;
-  Chunking<I> chunking;
-  unsigned panels;
-  bool panels_outermost;
-  const std::int64_t* segment_rows;
+  RowSchedule<I> schedule;
+  std::int64_t windows;
   CarryOuts<V> carry_outs;
   /// A zero that the compiler cannot see.
   int zero = 0;
 };
 
-/// Adds kCount of the entries that a thread group's lanes hold, from `begin` on and below `length`. All of
-/// their columns are valid. The whole warp takes part.
-template <int kCount, class Lane, class V, class I>
-__device__ void add_entries(const Lane& fragment, I column, V value, int begin, int length, int zero,
-                            typename Lane::Values& sums) {
-  typename Lane::Values rows[kCount];
-  int loaded = 0;
-#pragma unroll
-  for (int k = 0; k < kCount; ++k) {
-    rows[k] = fragment.load(from_lane(column, begin + k, kGroupLanes));
-#pragma unroll
-    for (const auto& packet : rows[k].packets) {
-      int word;
-      memcpy(&word, &packet, sizeof(word));
-      loaded |= word;
-    }
-  }
-  // Every addition seems to need every load. Otherwise the assembler saves registers by waiting for each in
-  // turn.
-  length ^= loaded & zero;
-#pragma unroll
-  for (int k = 0; k < kCount; ++k) {
-    const V coefficient = from_lane(value, begin + k, kGroupLanes);
-    if (begin + k < length) sums.add(coefficient, rows[k]);
-  }
-}
-
-/// Sums `length` entries, of which a thread group takes kGroupLanes in a row and then skips to the next
-/// `stride`. The whole warp takes part, and `first` is this group's own.
-template <class Lane, class V, class I>
-__device__ typename Lane::Values sum_entries(const Product<V, I>& p, const Lane& fragment, I first,
-                                             int length, int stride) {
-  constexpr int kInFlight = kGroupBytesInFlight / sizeof(typename Lane::Values);
-  constexpr int kHalf = kGroupLanes / 2;
-  const Entries<V, I>& a = p.a;
-  const int member = lane_id() % kGroupLanes;
-  first += member;
-  I next_column = member < length ? load_once(a.columns + first) : a.base;
-  V next_value = member < length ? load_once(a.values + first) : V{};
-  typename Lane::Values sums{};
-#pragma unroll 1
-  for (; __any_sync(kAllLanes, length > 0); length -= stride) {
-    const I column = next_column;
-    const V value = conjugate_if(a.conjugated, next_value);
-    next_column = a.base;
-    if (member + stride < length) {
-      first += stride;
-      next_column = load_once(a.columns + first);
-      next_value = load_once(a.values + first);
-    }
-    const bool has_second_half = __any_sync(kAllLanes, length > kHalf);
-    if (kInFlight == kGroupLanes && has_second_half) {
-      add_entries<kInFlight>(fragment, column, value, 0, length, p.zero, sums);
-    } else {
-      add_entries<kHalf>(fragment, column, value, 0, length, p.zero, sums);
-      if (kInFlight < kGroupLanes && has_second_half)
-        add_entries<kHalf>(fragment, column, value, kHalf, length, p.zero, sums);
-    }
-  }
-  return sums;
-}
-
-/// A block's tasks, longest first: segments, then single rows, then rows for each thread group.
-template <class V, class I>
-class Tasks {
- public:
-  __device__ Tasks(const Product<V, I>& product, unsigned chunk) : p_(product), chunk_(chunk) {
-    if (p_.chunking.chunks != nullptr) {
-      first_ = static_cast<I>(p_.chunking.chunks[chunk].first_long);
-      singles_ = static_cast<int>(p_.chunking.chunks[chunk].first_short - first_);
-      rows_ = static_cast<int>(p_.chunking.chunks[chunk + 1].first_long - first_);
-    } else {
-      first_ = static_cast<I>(min(std::int64_t{chunk} * p_.chunking.rows_per_chunk, std::int64_t{p_.rows}));
-      rows_ = static_cast<int>(min(p_.rows - first_, I{p_.chunking.rows_per_chunk}));
-    }
-    segments_ = static_cast<int>((p_.carry_outs.tiles + p_.chunking.count - 1 - chunk) / p_.chunking.count);
+/// What one warp finds out for its block, since all of them would keep the SM busy for microseconds.
+template <class V>
+struct BlockShare {
+  template <class I>
+  __device__ void fill(const Product<V, I>& p, const Division& division, bool takes_supernodes) {
+    auto rest = static_cast<int>(blockIdx.x);
+    const auto next_digit = [&](const Divisor& base) {
+      const int number = rest;
+      rest = divide(number, base);
+      return number - rest * static_cast<int>(base.value);
+    };
+    const int panel_in_set = next_digit(division.panels_at_once);
+    const int sharer = next_digit(division.sharers);
+    const int wave = next_digit(division.waves);
+    const std::int64_t first_window = wave * division.sharers.value * kMaxBlockWindows + sharer;
+    await_previous_kernel();
+    const Epilogue<V> epilogue = p.scaling.get();
+    const bool has_supernodes = p.schedule.findings->has_supernodes != 0;
+    tasks.fill(p.schedule.windows, p.windows, first_window, division.sharers.value);
+    if (lane_id() != 0) return;
+    panel = rest * static_cast<int>(division.panels_at_once.value) + panel_in_set;
+    is_idle = has_supernodes != takes_supernodes || epilogue.changes_nothing();
+    alpha = epilogue.alpha;
+    beta = epilogue.beta;
   }
 
-  __device__ int count() const { return segments_ + singles_ + ceil_div(rows_ - singles_, kGroups); }
-
-  /// What this lane's group has of a task. The row is -1 for nothing, and -2 - s for segment s.
-  __device__ RowHead<I> load(int task) const {
-    const int group = lane_id() / kGroupLanes;
-    if (task < segments_) return group == 0 ? load_segment(task) : RowHead<I>{-1};
-    task -= segments_;
-    const int place =
-        task < singles_ ? (group == 0 ? task : rows_) : singles_ + (task - singles_) * kGroups + group;
-    if (place >= rows_) return {-1};
-    if (p_.chunking.heads != nullptr) return p_.chunking.heads[first_ + place];
-    return head_of(p_.row_offsets, p_.a.base, first_ + place, p_.limits.segment);
-  }
-
- private:
-  __device__ RowHead<I> load_segment(int task) const {
-    const auto segment = static_cast<I>(std::int64_t{task} * p_.chunking.count + chunk_);
-    const std::int64_t row = p_.segment_rows[segment];
-    p_.carry_outs.rows[segment] = row;
-    if (row < 0) return {-1};
-    const I first = segment * p_.limits.segment;
-    return {-2 - segment, first,
-            static_cast<int>(min(p_.row_offsets[row + 1] - p_.a.base - first, I{p_.limits.segment}))};
-  }
-
-  const Product<V, I>& p_;
-  unsigned chunk_;
-  I first_;
-  int rows_;
-  int singles_ = 0;
-  int segments_;
+  TaskList tasks;
+  int panel;
+  bool is_idle;
+  V alpha;
+  V beta;
 };
 
-template <class V, class I, bool kVectors, int kBytes>
-__global__ void __launch_bounds__(kMaxGroupThreads) spmm_row_groups(const __grid_constant__ Product<V, I> p) {
-  using Lane = Fragment<V, kBytes, kVectors>;
-  __shared__ int next_task;
-  if (threadIdx.x == 0) next_task = warps_in_block();
-  const unsigned panel = p.panels_outermost ? blockIdx.x / p.chunking.count : blockIdx.x % p.panels;
-  const Tasks<V, I> tasks(p, p.panels_outermost ? blockIdx.x % p.chunking.count : blockIdx.x / p.panels);
-  const Lane fragment(p.b, p.width, panel * kGroupLanes * Lane::kSize, lane_id() % kGroupLanes, kGroupLanes);
-  await_previous_kernel();
-  __syncthreads();
-  if (p.scaling.get().changes_nothing()) return;
+/// From a plan's schedule to the product's scratch. All warps but the first take part.
+template <class V, class I>
+__device__ void copy_carry_out_rows(const Product<V, I>& p) {
+  if (p.carry_outs.rows == p.schedule.carry_out_rows) return;
+  const std::int64_t threads = blockDim.x - kWarpSize;
+#pragma unroll 1
+  for (std::int64_t k = blockIdx.x * threads + threadIdx.x - kWarpSize; k < p.carry_outs.tiles;
+       k += gridDim.x * threads)
+    p.carry_outs.rows[k] = p.schedule.carry_out_rows[k];
+}
 
-  const int count = tasks.count();
-  RowHead<I> next = tasks.load(warp_id());
+template <class V, GroupPanel kPanel>
+using GroupFragment =
+    Fragment<V, (kPanel == GroupPanel::wide ? 2 : 1) * kVectorBytes, kPanel != GroupPanel::elements>;
+
+template <class V, class I, GroupPanel kPanel, int kRows>
+constexpr int kThreads = group_threads(kPanel, kRows > 1, RealValue<V> && sizeof(I) == 4);
+
+template <class V, class I, GroupPanel kPanel, int kRows>
+__global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
+    spmm_row_groups(const __grid_constant__ Product<V, I> p, const Division division) {
+  using Lane = GroupFragment<V, kPanel>;
+  __shared__ BlockShare<V> share;
+  if (warp_id() == 0) {
+    share.fill(p, division, kRows > 1);
+  } else {
+    await_previous_kernel();
+    copy_carry_out_rows(p);
+  }
+  __syncthreads();
+  if (share.is_idle) return;
+
+  int window = 0;
+  const int warp = from_lane(warp_id(), 0);
+  RowPart<I> part = share.tasks.load(p.schedule.parts, warp, window);
+  RowPart<I> next = share.tasks.load(p.schedule.parts, 2 * warps_in_block() - 1 - warp, window);
+  const Lane fragment(p.b, p.width, share.panel * kGroupLanes * Lane::kSize, lane_id() % kGroupLanes,
+                      kGroupLanes);
+  HeldEntry<V, I, kRows> ahead{};
+  ahead.load(p.a, part, 0);
+  GroupSums<Lane, V, I, kRows> group{};
 #pragma unroll 1
-  for (int task = warp_id(); task < count;) {
-    const RowHead<I> own = next;
-    task = from_lane(lane_id() == 0 ? atomicAdd(&next_task, 1) : 0, 0);
-    next = tasks.load(task);
-    const bool takes_warp = own.length > p.limits.group || own.row < -1;
-    unsigned owners = __ballot_sync(kAllLanes, takes_warp && lane_id() % kGroupLanes == 0);
-    // First the groups sum their own rows, and then the warp sums each of the longer ones, whose length is
-    // passed on as its complement. One loop does both, so that the kernel holds one copy of the sums.
+  while (!__any_sync(kAllLanes, part.is_end())) {
+    const int before_group = lane_id() & (lanes_of(part) - kGroupLanes);
+    for (auto& sums : group.sums) sums = {};
+    RowPart<I> later = next;
+    int done = 0;
 #pragma unroll 1
-    for (RowHead<I> head = takes_warp ? RowHead<I>{-1} : own, none{-1}; true;) {
-      const bool is_shared = head.length < 0;
-      const int skipped = is_shared ? lane_id() & -kGroupLanes : 0;
-      auto sums = sum_entries(p, fragment, head.first_entry + skipped,
-                              (is_shared ? ~head.length : head.length) - skipped,
-                              is_shared ? kWarpSize : kGroupLanes);
-      if (is_shared) sums.sum_over_groups(kGroupLanes, kWarpSize);
-      if (skipped > 0) head = none;
-      if (head.row >= 0) fragment.store(sums, p.scaling.get(), p.c, p.c_has_vector_rows, head.row);
-      if (head.row < -1) fragment.copy(sums, p.carry_outs.sums + std::int64_t{-2 - head.row} * p.width, 1);
-      if (owners == 0) break;
-      const int owner = take_lowest(owners);
-      head = {from_lane(own.row, owner), from_lane(own.first_entry, owner), ~from_lane(own.length, owner)};
+    for (bool goes_on = true; goes_on;) {
+      HeldEntry<V, I, kRows> held = ahead;
+      for (V& value : held.values) value = conjugate_if(p.a.conjugated, value);
+      const int length = part.length() - done - before_group;
+      done += lanes_of(part);
+      goes_on = __any_sync(kAllLanes, done < part.length());
+      // Loads that outlast a round share one scoreboard, so they all start here and are awaited together.
+      ahead.load(p.a, goes_on ? RowPart<I>(part) : RowPart<I>(next), goes_on ? done : 0);
+      if (!goes_on) later = share.tasks.load(p.schedule.parts, share.tasks.draw(), window);
+      group.add(fragment, held, length, p.zero);
     }
+    if (__any_sync(kAllLanes, part.takes_warp())) {
+      for (auto& sums : group.sums) sums.sum_over_groups(kGroupLanes, kWarpSize);
+    }
+    const int rows = before_group > 0 ? 0 : part.rows();
+    if (part.row < 0 && rows > 0) {
+      fragment.copy(group.sums[0], p.carry_outs.sums + std::int64_t{-1 - part.row} * p.width, 1);
+    } else {
+#pragma unroll 1
+      for (int row = 0; row < min(rows, kRows); ++row) {
+        fragment.store(group.sums[0], {share.alpha, share.beta}, p.c, p.c_has_vector_rows, part.row + row);
+#pragma unroll
+        for (int k = 1; k < kRows; ++k) group.sums[k - 1] = group.sums[k];
+      }
+    }
+    part = next;
+    next = later;
   }
 }
 
-template <class I>
-Chunking<I> chunking_for(const Executor& executor, const Pattern<I>& a, const RowSchedule<I>* plan,
-                         std::int64_t panels) {
-  if (plan != nullptr)
-    return {plan->heads.data(), plan->chunks.data(), 0, static_cast<unsigned>(plan->chunks.size() - 1)};
-  // There may be more chunks than the rows need, since the segments are dealt to them too.
-  const std::int64_t count =
-      std::max(ceil_div(a.nnz + kRowWeight * a.rows, kSmallChunkWeight),
-               ceil_div<std::int64_t>(kPlainChunksPerSm * executor.properties().sm_count, panels));
-  return {nullptr, nullptr, static_cast<int>(ceil_div(a.rows, count * kGroups) * kGroups),
-          static_cast<unsigned>(count)};
+template <GroupPanel kPanel, int kRows, class V, class I>
+void run_in_panels(const Executor& executor, const Product<V, I>& product, int max_panels_at_once) {
+  const std::int64_t panels = ceil_div(product.width, kGroupLanes * GroupFragment<V, kPanel>::kSize);
+  std::int64_t at_once = std::min<std::int64_t>(panels, max_panels_at_once);
+  while (panels % at_once != 0) --at_once;
+  const std::int64_t sharers = std::max<std::int64_t>(executor.properties().sm_count / at_once, 1);
+  const std::int64_t waves = ceil_div(product.windows, sharers * kMaxBlockWindows);
+  launch(executor, spmm_row_groups<V, I, kPanel, kRows>,
+         {.blocks = panels * sharers * waves,
+          .threads = kThreads<V, I, kPanel, kRows>,
+          .dependent_launch = true},
+         product, {Divisor(at_once), Divisor(sharers), Divisor(waves)});
 }
+
+template <int kRows, class V, class I>
+void run(const Executor& executor, const Product<V, I>& product, bool vectors, bool is_narrow,
+         int max_panels_at_once) {
+  if (!vectors) return run_in_panels<GroupPanel::elements, kRows>(executor, product, max_panels_at_once);
+  if (is_narrow || product.width * sizeof(V) <= kLineBytes)
+    return run_in_panels<GroupPanel::narrow, kRows>(executor, product, max_panels_at_once);
+  run_in_panels<GroupPanel::wide, kRows>(executor, product, max_panels_at_once);
+}
+
+/// A schedule for one product.
+template <class I>
+class BriefSchedule {
+ public:
+  BriefSchedule(const Executor& executor, const Pattern<I>& a, const ScheduleShape& shape,
+                std::int64_t* carry_out_rows)
+      : storage_(executor, shape.windows + 1 +
+                               ceil_div<std::int64_t>(shape.parts * sizeof(RowPart<I>), sizeof(Window))),
+        view_{reinterpret_cast<RowPart<I>*>(storage_.data() + shape.windows + 1), storage_.data(),
+              carry_out_rows, reinterpret_cast<ScheduleFindings*>(storage_.data() + shape.windows)} {
+    static_assert(sizeof(ScheduleFindings) <= sizeof(Window));
+    fill_schedule(executor, a, shape, view_);
+  }
+
+  const RowSchedule<I>& view() const { return view_; }
+
+ private:
+  Scratch<Window> storage_;
+  RowSchedule<I> view_;
+};
 
 }  // namespace
 
@@ -202,34 +188,31 @@ template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
                          const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling) {
   using V = OnDevice<T>;
-  const Pattern<I> pattern = detail::pattern_of(a.stored);
-  const RowSchedule<I>* const plan = schedule_in<I>(analysis);
-  const RowLimits limits(executor, pattern.nnz);
-  const CarryOutBuffer<V> carry_outs(
-      executor, plan != nullptr ? plan->segment_rows.size() : ceil_div(pattern.nnz, limits.segment), c.cols);
-  if (plan == nullptr)
-    find_segment_rows(executor, pattern, limits.segment, carry_outs.carry_outs().rows, nullptr);
+  const KeptSchedule<I>* const kept = schedule_in<I>(analysis);
+  const ScheduleShape shape =
+      kept != nullptr ? kept->shape() : ScheduleShape(executor, a.rows(), a.cols(), a.stored.nnz);
+  const bool may_be_split = kept == nullptr || kept->findings().has_split_rows != 0;
+  const CarryOutBuffer<V> carry_outs(executor, may_be_split ? shape.carry_outs : 0, c.cols);
+  std::optional<BriefSchedule<I>> brief;
+  if (kept == nullptr)
+    brief.emplace(executor, detail::pattern_of(a.stored), shape, carry_outs.carry_outs().rows);
 
-  const std::int64_t row_bytes = c.cols * std::int64_t{sizeof(T)};
-  const bool wide = b.vectors && row_bytes >= kNarrowestWideGroupRowBytes;
-  const std::int64_t panels = ceil_div(row_bytes, kGroupLanes * kVectorBytes * (wide ? 2 : 1));
-  const int threads = plan != nullptr ? plan->threads : kFewGroupThreads;
-  // One panel at a time keeps more of B in L2. Small clusters need little of that, and gain more by reading A
-  // once.
-  const bool panels_outermost = plan == nullptr || !plan->is_clustered || threads == kMaxGroupThreads;
   const Product<V, I> product{row_product(a, b.view, c, scaling),
-                              limits,
-                              chunking_for(executor, pattern, plan, panels),
-                              static_cast<unsigned>(panels),
-                              panels_outermost,
-                              plan != nullptr ? plan->segment_rows.data() : carry_outs.carry_outs().rows,
+                              kept != nullptr ? kept->view() : brief->view(), shape.windows,
                               carry_outs.carry_outs()};
-  launch(executor,
-         wide        ? spmm_row_groups<V, I, true, 2 * kVectorBytes>
-         : b.vectors ? spmm_row_groups<V, I, true, kVectorBytes>
-                     : spmm_row_groups<V, I, false, kVectorBytes>,
-         {.blocks = product.chunking.count * panels, .threads = threads, .dependent_launch = true}, product);
-  if (product.carry_outs.tiles > 0) carry_outs.add_to(executor, product.c, product.scaling);
+  // Only the device knows what a new schedule has found, and the kernel that does not suit it ends at once.
+  const bool has_supernodes = kept != nullptr && kept->findings().has_supernodes != 0;
+  if (!has_supernodes) {
+    const bool fits_narrow = panel_stays_cached(executor, a.cols());
+    const bool is_scattered =
+        outgrows_cache<T>(executor, a.cols(), c.cols) &&
+        (kept != nullptr ? kept->is_scattered()
+                         : fits_narrow && a.stored.nnz / kShortestScatteredMeanRow >= a.rows());
+    run<1>(executor, product, b.vectors, is_scattered && fits_narrow, is_scattered ? 1 : kMaxPanelsAtOnce);
+  }
+  if (has_supernodes || (kept == nullptr && shape.may_have_supernodes))
+    run<kSupernodeRows>(executor, product, b.vectors, false, kMaxPanelsAtOnce);
+  if (may_be_split) carry_outs.add_to(executor, product.c, product.scaling);
 }
 
 #define INSTANTIATE(T, I)                                                                         \

@@ -1,109 +1,246 @@
-// Divides the rows among blocks by their work. Within a block's chunk, rows that a warp takes together are of
-// like length, and still close to each other in the order given.
+// A block lists the parts of one window, by a counting sort on their lengths.
+#include "cuda/spmm/row_schedule.cuh"
+
 #include "cuda/primitives/scan.hpp"
-#include "cuda/spmm/row_groups.cuh"
 
 namespace gossamer::cuda {
 namespace {
 
-/// A chunk's rows are sorted by window and then by length class. Window 0 has those that take a warp.
-constexpr int kClassBits = 5;
-constexpr int kWindowBits = 6;
-constexpr int kKeyBits = kClassBits + kWindowBits;
-constexpr int kLastClass = (1 << kClassBits) - 1;
+constexpr int kMaxWindowRows = kHeaviestWindow / kRowWeight + 2;
+/// A lane scans each class of either kind of part.
+constexpr int kLengthClasses = kWarpSize;
+static_assert(kLongestGroupPart <= kLengthClasses * kGroupLanes / 2);
+static_assert(kLongestSegment <= kLengthClasses * kWarpSize);
 
-/// A warp takes each multiple, and narrows the rows 32-fold in each step.
+/// The rows in the order of their visits.
 template <class I>
-__global__ void __launch_bounds__(kBlockThreads)
-    search_segment_rows(Pattern<I> a, int segment, std::int64_t* rows, int* found) {
-  await_previous_kernel();
-  const std::int64_t index = thread_in_grid() / kWarpSize;
-  if (index * segment >= a.nnz) return;
-  std::int64_t row = 0;
-  for (int shift = (63 - __clzll(a.rows)) / kWarpSizeLog2 * kWarpSizeLog2; shift >= 0;
-       shift -= kWarpSizeLog2) {
-    const std::int64_t probe = row + (std::int64_t{lane_id()} << shift);
-    const bool is_reached = probe < a.rows && a.row_offsets[probe] - a.base <= index * segment;
-    row += std::int64_t{__popc(__ballot_sync(kAllLanes, is_reached)) - 1} << shift;
+struct Visits {
+  Pattern<I> a;
+  /// Null for the stored order.
+  const I* order;
+  /// The running sum of the rows' lengths in that order, from a.base on.
+  const I* offsets;
+
+  __device__ I row(std::int64_t visit) const { return order != nullptr ? order[visit] : visit; }
+  __device__ I length(std::int64_t visit) const { return offsets[visit + 1] - offsets[visit]; }
+  __device__ I first_entry(std::int64_t visit) const { return a.row_offsets[row(visit)] - a.base; }
+  __device__ std::int64_t weight_before(std::int64_t visit) const {
+    return offsets[visit] - a.base + kRowWeight * visit;
   }
-  if (lane_id() != 0) return;
-  const bool is_cut = a.row_offsets[row + 1] - a.row_offsets[row] > segment;
-  rows[index] = is_cut ? row : -1;
-  if (is_cut && found != nullptr) *found = 1;
+
+  /// How many rows start below `weight`. The whole warp takes part, and narrows the range 32-fold each time.
+  __device__ std::int64_t count_below(std::int64_t weight) const {
+    if (weight == 0) return 0;
+    std::int64_t last = 0;
+    for (int shift = (63 - __clzll(a.rows)) / kWarpSizeLog2 * kWarpSizeLog2; shift >= 0;
+         shift -= kWarpSizeLog2) {
+      const std::int64_t probe = last + (std::int64_t{lane_id()} << shift);
+      const bool is_below = probe < a.rows && weight_before(probe) < weight;
+      last += std::int64_t{__popc(__ballot_sync(kAllLanes, is_below)) - 1} << shift;
+    }
+    return last + 1;
+  }
+
+  /// Whether a row is stored just after the one visited before it, and is as long.
+  __device__ bool may_repeat(std::int64_t visit, int segment) const {
+    const I entries = length(visit);
+    return visit > 0 && entries > 0 && entries <= segment && entries == length(visit - 1) &&
+           row(visit) == row(visit - 1) + 1;
+  }
+
+  /// Whether enough of a sample of rows end in the same columns as the one before. The whole warp takes part.
+  __device__ bool seem_to_repeat(int segment) const {
+    int repeats = 0;
+#pragma unroll
+    for (int sample = lane_id(); sample < kSupernodeSamples; sample += kWarpSize) {
+      // Multiples of the golden ratio are spread evenly and share no period with a grid.
+      const auto visit = static_cast<std::int64_t>(__umul64hi(sample * 0x9e3779b97f4a7c15U, a.rows));
+      if (!may_repeat(visit, segment)) continue;
+      const I* const columns = a.column_indices + first_entry(visit);
+      const I entries = length(visit);
+      repeats += columns[0] == columns[-entries] && columns[entries - 1] == columns[-1] ? 1 : 0;
+    }
+    return __reduce_add_sync(kAllLanes, repeats) >= kMinRepeatingSamples;
+  }
+};
+
+/// A thread group compares each row of the window with the one before.
+template <class I>
+__device__ void find_repeats(const Visits<I>& visits, std::int64_t first, int rows, int segment,
+                             bool* repeats) {
+  const unsigned group = ((1U << kGroupLanes) - 1) << (lane_id() & -kGroupLanes);
+  for (int k = threadIdx.x / kGroupLanes; k < rows; k += kBlockThreads / kGroupLanes) {
+    bool same = k % kLongestRepeatingRun != 0 && visits.may_repeat(first + k, segment);
+    if (same) {
+      const I* const columns = visits.a.column_indices + visits.first_entry(first + k);
+      const auto length = static_cast<int>(visits.length(first + k));
+#pragma unroll 4
+      for (int entry = lane_id() % kGroupLanes; entry < length; entry += kGroupLanes)
+        same &= columns[entry] == columns[entry - length];
+    }
+    same = __all_sync(group, same);
+    if (lane_id() % kGroupLanes == 0) repeats[k] = same;
+  }
 }
 
-/// Fills in the heads and the chunks.
+/// The rows of the supernode that row k starts, or 0 if it lies inside one.
+__device__ int supernode_rows(const bool* repeats, int k, int rows) {
+  int start = k;
+  while (repeats[start]) --start;
+  if ((k - start) % kSupernodeRows != 0) return 0;
+  int count = 1;
+  while (count < kSupernodeRows && k + count < rows && repeats[k + count]) ++count;
+  return count;
+}
+
 template <class I>
-void sort_heads(const Executor& executor, const Context& context, const Pattern<I>& a, const I* order,
-                RowSchedule<I>& schedule) {
-  const RowLimits limits(executor, a.nnz);
-  const Scratch<std::int64_t> keys(executor, a.rows + 1);
-  const Scratch<std::int64_t> rows(executor, a.rows);
-  std::int64_t* const key = keys.data();
-  std::int64_t* const row = rows.data();
-  for_each(executor, a.rows, [=] __device__(std::int64_t k) {
-    row[k] = order != nullptr ? order[k] : k;
-    key[k] = head_of(a.row_offsets, a.base, static_cast<I>(row[k]), limits.segment).length + kRowWeight;
-  });
-  const std::int64_t total = counts_to_offsets(executor, key, a.rows, 0);
+__device__ int class_of(const RowPart<I>& part) {
+  return part.takes_warp() ? kLengthClasses - ceil_div(part.length(), kWarpSize)
+                           : 2 * kLengthClasses - max(ceil_div(part.length(), kGroupLanes / 2), 1);
+}
 
-  // Segments are dealt evenly to the chunks, so they count towards how many there are.
-  const std::int64_t wave = executor.properties().sm_count * (kMaxGroupThreads / schedule.threads);
-  const int heaviest = schedule.threads == kMaxGroupThreads ? kLargeChunkWeight : kSmallChunkWeight;
-  const std::int64_t count = ceil_div(a.nnz + kRowWeight * a.rows, wave * heaviest) * wave;
-  const std::int64_t weight = ceil_div(total, count);
-  static_assert(kLargeChunkWeight / kWindowWeight + 1 < 1 << kWindowBits);
-  for_each(executor, a.rows, [=] __device__(std::int64_t k) {
-    const int length = head_of(a.row_offsets, a.base, static_cast<I>(row[k]), limits.segment).length;
-    const bool is_long = length > limits.group;
-    const int length_class = is_long ? length * kLastClass / limits.segment : ceil_div(length, kGroupLanes);
-    key[k] = key[k] / weight << kKeyBits | (is_long ? 0 : 1 + key[k] % weight / kWindowWeight) << kClassBits |
-             (kLastClass - min(length_class, kLastClass));
-  });
-  const Scratch<std::int64_t> sorted_keys(executor, a.rows);
-  const Scratch<std::int64_t> sorted_rows(executor, a.rows);
-  sort_pairs(executor, key, row, a.rows, (count << kKeyBits) - 1, sorted_keys.data(), sorted_rows.data());
+template <class I>
+__global__ void __launch_bounds__(kBlockThreads)
+    list_parts(Visits<I> visits, ScheduleShape shape, RowSchedule<I> schedule) {
+  __shared__ std::int64_t bounds[2];
+  __shared__ bool has_supernodes;
+  __shared__ bool repeats[kMaxWindowRows];
+  __shared__ int places[2 * kLengthClasses];
+  const std::int64_t lowest = std::int64_t{blockIdx.x} * shape.window_weight;
+  await_previous_kernel();
+  if (warp_id() < 2) {
+    const std::int64_t bound = visits.count_below(lowest + warp_id() * shape.window_weight);
+    if (lane_id() == 0) bounds[warp_id()] = bound;
+  } else if (warp_id() == 2) {
+    const bool verdict = shape.may_have_supernodes && visits.seem_to_repeat(shape.segment);
+    if (lane_id() == 0) has_supernodes = verdict;
+  }
+  if (threadIdx.x < 2 * kLengthClasses) places[threadIdx.x] = 0;
+  __syncthreads();
+  const std::int64_t first = bounds[0];
+  const auto rows = static_cast<int>(bounds[1] - first);
+  if (has_supernodes) {
+    find_repeats(visits, first, rows, shape.segment, repeats);
+    __syncthreads();
+  }
 
-  schedule.chunks = {context, count + 1};
-  for_each(executor, std::max(a.rows, count + 1),
-           [=, sorted = sorted_keys.data(), visits = sorted_rows.data(), heads = schedule.heads.data(),
-            chunks = schedule.chunks.data()] __device__(std::int64_t k) {
-             if (k < a.rows)
-               heads[k] = head_of(a.row_offsets, a.base, static_cast<I>(visits[k]), limits.segment);
-             if (k > count) return;
-             chunks[k] = {lower_bound(sorted, std::int64_t{0}, a.rows, k << kKeyBits),
-                          lower_bound(sorted, std::int64_t{0}, a.rows, k << kKeyBits | 1 << kClassBits)};
-           });
+  // A segment belongs to the window in which it starts. So the row before the first may have some here too.
+  const auto for_each_part = [&](auto use) {
+    const auto take = [&](I first_entry, I row, int length, int count) {
+      use(RowPart<I>::of(first_entry, row, length, count, length > shape.longest_for_group));
+    };
+    for (int k = static_cast<int>(threadIdx.x) - 1; k < rows; k += kBlockThreads) {
+      if (first + k < 0) continue;
+      const I row = visits.row(first + k);
+      const I begin = visits.a.row_offsets[row] - visits.a.base;
+      const I length = visits.length(first + k);
+      const int to_multiple = static_cast<int>(-begin & (shape.segment - 1));
+      const bool is_split = length > shape.segment;
+      if (k >= 0) {
+        const int count = has_supernodes ? supernode_rows(repeats, k, rows) : 1;
+        if (count > 0) take(begin, row, is_split ? to_multiple : static_cast<int>(length), count);
+        if (!is_split && to_multiple < length)
+          schedule.carry_out_rows[(begin + to_multiple) / shape.segment] = -1;
+      }
+      if (!is_split) continue;
+      schedule.findings->has_split_rows = 1;
+      const std::int64_t skipped = lowest - visits.weight_before(first + k);
+      const std::int64_t end = begin + min(std::int64_t{length}, skipped + shape.window_weight);
+      for (std::int64_t segment = ceil_div(begin + max(skipped, std::int64_t{0}), shape.segment);
+           segment * shape.segment < end; ++segment) {
+        const auto entry = static_cast<I>(segment * shape.segment);
+        take(entry, static_cast<I>(-1 - segment),
+             static_cast<int>(min(begin + length - entry, I{shape.segment})), 1);
+        schedule.carry_out_rows[segment] = row;
+      }
+    }
+  };
+  const auto next_place = [&](const RowPart<I>& part) { return atomicAdd(&places[class_of(part)], 1); };
+  for_each_part(next_place);
+  __syncthreads();
+  const std::int64_t first_part = first + std::int64_t{blockIdx.x} * shape.spare_parts;
+  if (warp_id() == 0) {
+    int totals[2];
+    for (int kind = 0, before = 0; kind < 2; before = totals[kind++]) {
+      int& place = places[kind * kLengthClasses + lane_id()];
+      const int end = before + inclusive_sum(place);
+      place = end - place;
+      totals[kind] = from_lane(end, kWarpSize - 1);
+    }
+    if (lane_id() == 0) schedule.windows[blockIdx.x] = {first_part, totals[1], totals[0]};
+    if (thread_in_grid() == 0) schedule.findings->has_supernodes = has_supernodes ? 1 : 0;
+  }
+  __syncthreads();
+  for_each_part([&](const RowPart<I>& part) { schedule.parts[first_part + next_place(part)] = part; });
 }
 
 }  // namespace
 
-template <class I>
-void find_segment_rows(const Executor& executor, const Pattern<I>& a, int segment, std::int64_t* rows,
-                       int* found) {
-  launch(executor, search_segment_rows<I>,
-         {.blocks = ceil_div(ceil_div(a.nnz, segment), kBlockWarps), .dependent_launch = true}, a, segment,
-         rows, found);
+ScheduleShape::ScheduleShape(const Executor& executor, std::int64_t rows, std::int64_t cols,
+                             std::int64_t nnz) {
+  const std::int64_t sms = executor.properties().sm_count;
+  const std::int64_t mean_length = nnz / rows;
+  segment = nnz / sms >= kSegmentsPerSm * kLongestSegment ? kLongestSegment : kLongestSegment / 2;
+  longest_for_group = static_cast<int>(std::clamp<std::int64_t>(
+      std::min(2 * mean_length, nnz / (sms * kGroupPartsPerSm)), kShortestWarpPart, kLongestGroupPart));
+  const std::int64_t weight = nnz + kRowWeight * rows;
+  const std::int64_t row_weight = std::min<std::int64_t>(mean_length + kRowWeight, kHeaviestWindow);
+  const std::int64_t wanted = std::clamp<std::int64_t>(
+      panel_stays_cached(executor, cols) ? kWindowRowsPerWeight * row_weight * row_weight : 0,
+      kLightestWindow, kHeaviestWindow);
+  windows = std::max((weight / sms + wanted / 2) / wanted, ceil_div(weight, sms * kHeaviestWindow)) * sms;
+  window_weight = static_cast<int>(ceil_div(weight, windows));
+  // A split row is longer than a segment, and only its first and last parts are shorter.
+  spare_parts = 2 * (window_weight / segment + 2);
+  may_have_supernodes = mean_length >= kShortestSupernodeMeanRow;
+  parts = rows + windows * spare_parts;
+  carry_outs = ceil_div(nnz, segment);
 }
 
 template <class I>
-RowSchedule<I>::RowSchedule(const Executor& executor, const Context& context, const Pattern<I>& a,
-                            const I* order)
-    : heads(context, a.rows),
-      chunks(context, 0),
-      segment_rows(context, ceil_div(a.nnz, RowLimits(executor, a.nnz).segment)),
-      is_clustered(order != nullptr),
-      threads(a.nnz >= kShortestLargeChunkMeanRow * a.rows ? kMaxGroupThreads : kFewGroupThreads) {
-  const Scratch<int> has_cuts(executor, 1);
-  executor.set_bytes(has_cuts.data(), 0, sizeof(int));
-  find_segment_rows(executor, a, RowLimits(executor, a.nnz).segment, segment_rows.data(), has_cuts.data());
-  sort_heads(executor, context, a, order, *this);
-  if (executor.read(has_cuts.data()) == 0) segment_rows = {context, 0};
+void fill_schedule(const Executor& executor, const Pattern<I>& a, const ScheduleShape& shape,
+                   const RowSchedule<I>& schedule) {
+  launch(executor, list_parts<I>, {.blocks = shape.windows, .dependent_launch = true},
+         {a, nullptr, a.row_offsets}, shape, schedule);
 }
 
-#define INSTANTIATE(I)                                                                           \
-  template void find_segment_rows(const Executor&, const Pattern<I>&, int, std::int64_t*, int*); \
-  template struct RowSchedule<I>;
+template <class I>
+static void fill_schedule_in_order(const Executor& executor, const Pattern<I>& a, const I* order,
+                                   const ScheduleShape& shape, const RowSchedule<I>& schedule) {
+  const Scratch<I> offsets(executor, a.rows + 1);
+  const Scratch<std::int64_t> total(executor, 1);
+  for_each(executor, a.rows, [=, lengths = offsets.data()] __device__(std::int64_t k) {
+    lengths[k] = a.row_offsets[order[k] + 1] - a.row_offsets[order[k]];
+  });
+  counts_to_offsets(executor, offsets.data(), a.rows, a.base, total.data());
+  launch(executor, list_parts<I>, {.blocks = shape.windows, .dependent_launch = true},
+         {a, order, offsets.data()}, shape, schedule);
+}
+
+template <class I>
+KeptSchedule<I>::KeptSchedule(const Executor& executor, const Context& context, const Pattern<I>& a,
+                              const I* order, bool is_scattered)
+    : shape_(executor, a.rows, a.cols, a.nnz),
+      parts_(context, shape_.parts),
+      windows_(context, shape_.windows),
+      carry_out_rows_(context, shape_.carry_outs),
+      findings_(context, 1),
+      view_{parts_.data(), windows_.data(), carry_out_rows_.data(), findings_.data()},
+      is_clustered_(order != nullptr),
+      is_scattered_(is_scattered) {
+  executor.set_bytes(view_.findings, 0, sizeof(ScheduleFindings));
+  if (order != nullptr) {
+    fill_schedule_in_order(executor, a, order, shape_, view_);
+  } else {
+    fill_schedule(executor, a, shape_, view_);
+  }
+  found_ = executor.read(view_.findings);
+}
+
+#define INSTANTIATE(I)                                                                  \
+  template void fill_schedule(const Executor&, const Pattern<I>&, const ScheduleShape&, \
+                              const RowSchedule<I>&);                                   \
+  template class KeptSchedule<I>;
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

@@ -4,8 +4,9 @@
 #include "cuda/primitives/transpose.hpp"
 #include "cuda/spmm/fragment.cuh"
 #include "cuda/spmm/kernels.hpp"
-#include "cuda/spmm/row_groups.cuh"
+#include "cuda/spmm/row_schedule.cuh"
 #include "cuda/spmm/tuning.hpp"
+#include "kernels/primitives.hpp"
 #include "kernels/spmm.hpp"
 
 namespace gossamer::cuda {
@@ -43,44 +44,95 @@ int padding_unit(std::size_t row_bytes) {
   return row_bytes <= kVectorBytes ? kVectorBytes : row_bytes <= 2 * kLineBytes ? kSectorBytes : kLineBytes;
 }
 
+/// A row-major copy of B, with room for a flag behind it.
+template <class T>
+struct PackedRows {
+  PackedRows(const Executor& executor, const DenseView<const T>& b, std::int64_t unit)
+      : buffer(executor, b.rows * ceil_div(b.cols, unit) * unit + unit),
+        view(row_major_view(buffer.data(), b.rows, b.cols, ceil_div(b.cols, unit) * unit)) {}
+
+  int* flag() const { return reinterpret_cast<int*>(view.data + view.rows * view.row_stride); }
+
+  Scratch<T> buffer;
+  DenseView<T> view;
+};
+
+template <class T>
+bool is_addressable(const DenseView<const T>& b) {
+  return b.row_stride <= UINT32_MAX / std::int64_t{sizeof(T)};
+}
+
+template <class T, class I>
+void multiply_in_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
+                        const DenseView<const T>& b, const DenseView<T>& c, const Scaling<T>& scaling) {
+  std::optional<PackedRows<T>> packed;
+  const std::int64_t reads = a.stored.nnz / b.rows;
+  const bool straddles_lines =
+      (reinterpret_cast<std::uintptr_t>(b.data) | b.row_stride * sizeof(T)) % kLineBytes != 0;
+  DenseRows<T> rows{b, has_vector_rows(b, b.cols)};
+  if (b.column_stride != 1 || !is_addressable(b) || (!rows.vectors && reads >= kReadsWorthVectors) ||
+      (straddles_lines && reads >= kReadsWorthAligning)) {
+    copy_dense(executor, b, packed.emplace(executor, b, kLineBytes / sizeof(T)).view);
+    rows = {packed->view, true};
+  }
+  if (c.column_stride == 1) return multiply_row_groups(executor, a, analysis, rows, c, scaling);
+  // Thread groups that wrote a column-major C would each fill a small part of many sectors.
+  const Scratch<T> buffer(executor, c.rows * c.cols);
+  const auto sums = row_major_view(buffer.data(), c.rows, c.cols);
+  multiply_row_groups(executor, a, analysis, rows, sums, {});
+  update_dense<T>(executor, sums, c, scaling);
+}
+
 template <class T, class I>
 void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
                    const DenseView<const T>& b, const DenseView<T>& c, const Scaling<T>& scaling) {
   const std::string_view kernel = choose_spmm(executor, a, analysis, b, c);
-  const bool in_groups = kernel == "row_groups";
+  if (kernel == "row_groups") return multiply_in_groups(executor, a, analysis, b, c, scaling);
   const bool lockstep = kernel == "dense_rows";
   const bool small = kernel == "row_split";
   const bool row_major = b.column_stride == 1;
   const bool vectors = has_vector_rows(b, b.cols);
-  const bool addressable = b.row_stride <= UINT32_MAX / std::int64_t{sizeof(T)};
-  if (lockstep && vectors && addressable) return multiply_in_lockstep(executor, a, b, c, scaling);
+  if (lockstep && vectors && is_addressable(b)) return multiply_in_lockstep(executor, a, b, c, scaling);
   // A copy pays only if each row of B is then read more than once, and the product outlasts a launch.
   const bool worth_a_copy = a.stored.nnz > b.rows && a.stored.nnz > kProductsWorthALaunch / b.cols;
   const bool worth_padding =
       !vectors && b.cols * sizeof(T) < kSectorBytes && a.stored.nnz / kReadsWorthPadding >= b.rows;
-  if (!lockstep && addressable && (!worth_a_copy || (row_major && !worth_padding))) {
-    if (in_groups) return multiply_row_groups<T, I>(executor, a, analysis, {b, vectors}, c, scaling);
+  if (!lockstep && is_addressable(b) && (!worth_a_copy || (row_major && !worth_padding))) {
     if (small) return multiply_rows<T, I>(executor, a, {b, vectors}, c, scaling);
     return multiply_tiles<T, I>(executor, a, {b, vectors}, {}, c, scaling);
   }
 
-  const std::int64_t unit = padding_unit(b.cols * sizeof(T)) / sizeof(T);
-  const std::int64_t padded_width = ceil_div(b.cols, unit) * unit;
-  const Scratch<T> buffer(executor, b.rows * padded_width + unit);
-  const auto packed = row_major_view(buffer.data(), b.rows, b.cols, padded_width);
+  const PackedRows<T> packed(executor, b, padding_unit(b.cols * sizeof(T)) / sizeof(T));
   int* in_place = nullptr;
   if (kernel == "merge_path" && !row_major && c.column_stride != 1 &&
       a.rows() >= kBlockThreads * executor.properties().sm_count &&
       a.stored.nnz <= kLongestRowsInPlace * a.rows()) {
-    in_place = reinterpret_cast<int*>(buffer.data() + b.rows * padded_width);
+    in_place = packed.flag();
     launch(executor, sample_locality<I>, {.threads = kSampleThreads, .dependent_launch = true},
            detail::pattern_of(a.stored), in_place);
   }
-  copy_dense_unless(executor, in_place, b, packed);
-  if (lockstep) return multiply_in_lockstep<T, I>(executor, a, packed, c, scaling);
-  if (in_groups) return multiply_row_groups<T, I>(executor, a, analysis, {packed, true}, c, scaling);
-  if (small) return multiply_rows<T, I>(executor, a, {packed, true}, c, scaling);
-  multiply_tiles<T, I>(executor, a, {packed, true}, {b, in_place}, c, scaling);
+  copy_dense_unless(executor, in_place, b, packed.view);
+  if (lockstep) return multiply_in_lockstep<T, I>(executor, a, packed.view, c, scaling);
+  if (small) return multiply_rows<T, I>(executor, a, {packed.view, true}, c, scaling);
+  multiply_tiles<T, I>(executor, a, {packed.view, true}, {b, in_place}, c, scaling);
+}
+
+template <class T, class I>
+bool suits_row_groups(const Executor& executor, const CsrView<T, I>& a, std::int64_t width) {
+  const std::int64_t row_bytes = width * std::int64_t{sizeof(T)};
+  return a.nnz / kShortestGroupMeanRow >= a.rows && a.nnz >= a.cols && row_bytes >= kNarrowestGroupRowBytes &&
+         a.nnz >= std::int64_t{kFewestGroupBytesPerSm} * executor.properties().sm_count / row_bytes;
+}
+
+/// Whether row_groups beats merge_path even where it has to make its schedule.
+template <class T, class I>
+bool repays_schedule(const Executor& executor, const CsrView<T, I>& a, std::int64_t width,
+                     bool is_row_major) {
+  const std::int64_t mean_length = a.nnz / a.rows;
+  if (mean_length < kShortestUnplannedGroupMeanRow || a.nnz / kShortestUnplannedGroupMeanColumn < a.cols)
+    return false;
+  return is_row_major || !outgrows_cache<T>(executor, std::max(a.rows, a.cols), width) ||
+         (mean_length >= kShortestTransposingGroupMeanRow && panel_stays_cached(executor, a.cols));
 }
 
 template <class T>
@@ -100,18 +152,19 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
   const bool transposed = a.transposed;
   const bool is_dense = should_use_lockstep(executor, a.stored, width);
   const bool is_small = should_use_rows(a.stored, width);
-  const bool in_groups =
-      analysis != nullptr && c.column_stride == 1 && width * sizeof(T) >= kNarrowestGroupRowBytes;
-  const bool is_clustered = schedule_in<I>(analysis) != nullptr && schedule_in<I>(analysis)->is_clustered;
+  const bool suits_groups = suits_row_groups(executor, a.stored, width);
+  const bool is_planned = suits_groups && analysis != nullptr && c.column_stride == 1;
+  const bool is_clustered = schedule_in<I>(analysis) != nullptr && schedule_in<I>(analysis)->is_clustered();
+  const bool has_long_rows = suits_groups && repays_schedule(executor, a.stored, width, c.column_stride == 1);
   return detail::choose_kernel(
       executor, "spmm",
       {{"transpose", transposed, true, "sums keep a fixed order only along stored rows"},
        {"dense_rows", !transposed, is_dense, "rows are so full that neighbours share most rows of B"},
-       {"row_split", !transposed, is_small, "the product is too small to repay a second launch"},
-       {"row_groups", !transposed, in_groups && is_clustered,
+       {"row_groups", !transposed, is_planned && is_clustered,
         "the plan has found an order in which rows share rows of B"},
-       {"row_groups", !transposed, in_groups,
-        "the plan has found that neighbouring rows share few rows of B"},
+       {"row_groups", !transposed, is_planned, "the plan deals out the rows by their lengths"},
+       {"row_split", !transposed, is_small, "the product is too small to repay a second launch"},
+       {"row_groups", !transposed, has_long_rows, "rows are long enough to repay sorting them by length"},
        {"merge_path", !transposed, true, "rows may differ widely in length"}});
 }
 
@@ -119,16 +172,16 @@ template <class T, class I>
 std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const PlanInput<T, I>& input,
                                              const std::shared_ptr<const Analysis>& /*of_spmv*/) {
   const CsrView<T, I>& a = input.a;
-  if (input.options.width == 1 || executor.capturing()) return nullptr;
+  if (input.options.width == 1) return nullptr;
   const std::int64_t width = input.options.width > 0 ? input.options.width : kWidestPanelBytes / sizeof(T);
-  const bool is_suited = a.nnz >= kShortestGroupMeanRow * a.rows &&
-                         width * sizeof(T) >= kNarrowestGroupRowBytes &&
-                         !should_use_lockstep(executor, a, width) && !should_use_rows(a, width) &&
-                         input.column_reuse() < kMaxGroupColumnReuse;
+  const bool is_suited = suits_row_groups(executor, a, width) && !should_use_lockstep(executor, a, width);
   if (!is_suited && executor.settings().kernel != "row_groups") return nullptr;
   const auto analysis = std::make_shared<SpmmAnalysis<I>>();
-  if (!input.is_brief())
-    analysis->schedule.emplace(executor, input.context, detail::pattern_of(a), input.row_order());
+  if (input.is_brief() || executor.capturing()) return analysis;
+  const I* const order = input.row_order();
+  const bool is_scattered = order == nullptr && outgrows_cache<T>(executor, a.cols, width) &&
+                            input.column_reuse() < kMaxScatteredReuse;
+  analysis->schedule.emplace(executor, input.context, detail::pattern_of(a), order, is_scattered);
   return analysis;
 }
 

@@ -71,35 +71,68 @@ inline constexpr int kShortestSupernodeMeanRow = 16;
 /// A supernode is never shared between warps, so its rows must not be much longer than the mean.
 inline constexpr int kMaxSupernodeTimesTheMean = 2;
 
-// row_groups
+// row_groups: the schedule.
 
 /// Their fragments make one cache line.
 inline constexpr int kGroupLanes = 8;
-inline constexpr int kGroupBytesInFlight = 128;
-/// For long rows and a plan, one block has an SM's L1 to itself. More threads would leave too few registers.
-inline constexpr int kMaxGroupThreads = 768;
-inline constexpr int kShortestLargeChunkMeanRow = 32;
-inline constexpr int kFewGroupThreads = 256;
-/// From here on a lane takes 32 bytes of a row of B, which halves the shuffles.
-inline constexpr std::int64_t kNarrowestWideGroupRowBytes = 256;
-/// A segment is the longest task, so it must be a small part of an SM's work.
+/// A segment is the longest task, so it is halved unless an SM has this many.
+inline constexpr int kLongestSegment = 1024;
 inline constexpr int kSegmentsPerSm = 128;
-inline constexpr std::uint64_t kShortestSegment = 128;
-inline constexpr std::uint64_t kLongestSegment = 1024;
-inline constexpr int kGroupRowsPerSegment = 8;
-/// What a row costs, in entries, and the most of those in a block's chunk and in a window of rows sorted by
-/// length.
-inline constexpr int kRowWeight = 4;
-inline constexpr int kLargeChunkWeight = 96 << 10;
-inline constexpr int kSmallChunkWeight = 4 << 10;
-inline constexpr int kWindowWeight = 8 << 10;
-inline constexpr int kPlainChunksPerSm = 8;
+/// A part takes a whole warp if it is twice the mean, or so long that an SM would have too few parts.
+inline constexpr int kGroupPartsPerSm = 24;
+inline constexpr int kShortestWarpPart = 48;
+inline constexpr int kLongestGroupPart = 128;
+/// What a row costs, in entries.
+inline constexpr int kRowWeight = 12;
+/// A heavy window shares more of B in L1, the more so the longer its rows. But where B is tall, all the SMs'
+/// windows together must fit L2.
+inline constexpr int kWindowRowsPerWeight = 8;
+inline constexpr int kLightestWindow = 4 << 10;
+inline constexpr int kHeaviestWindow = 32 << 10;
+/// Supernodes are formed if this many of the sampled rows repeat the row before.
+inline constexpr int kSupernodeSamples = 64;
+inline constexpr int kMinRepeatingSamples = 22;
+/// It bounds the search for the start of a run.
+inline constexpr int kLongestRepeatingRun = 192;
+
+// row_groups: the product.
+
+/// Rows of B that a thread group loads at once. Twice as many would halve the warps, and gain nothing.
+inline constexpr int kGroupLoads = 4;
+/// A lane takes 16 bytes of a row of B, an element at a time or at once, or else 32, which halves the
+/// shuffles.
+enum class GroupPanel : std::uint8_t { elements, narrow, wide };
+/// As many threads as have registers for their sums and loads. Complex values and 64-bit indices need more.
+constexpr int group_threads(GroupPanel panel, bool has_supernodes, bool is_lean) {
+  if (panel == GroupPanel::elements) return has_supernodes ? (is_lean ? 640 : 512) : 768;
+  if (panel == GroupPanel::narrow) return has_supernodes ? (is_lean ? 896 : 640) : 1024;
+  return has_supernodes ? (is_lean ? 640 : 512) : (is_lean ? 768 : 640);
+}
+/// Panels that run side by side read A once between them, and B and C in longer pieces.
+inline constexpr int kMaxPanelsAtOnce = 4;
+/// What L2 keeps of data that every SM reads.
+inline constexpr int kCachedBytesPerSm = 256 << 10;
+/// Scattered columns take one panel at a time, which keeps more rows of B in the caches. With a plan, they
+/// are those of which a smaller share than this comes again in the next rows. Meshes have 0.8.
+inline constexpr double kMaxScatteredReuse = 0.6;
+/// Without a plan, they are those of rows longer than most meshes have.
+inline constexpr int kShortestScatteredMeanRow = 48;
+/// A block lists its windows in shared memory, which is taken from L1.
+inline constexpr int kMaxBlockWindows = 256;
 /// Shorter rows, or narrower ones of B, leave most of a thread group idle.
 inline constexpr int kShortestGroupMeanRow = 8;
 inline constexpr int kNarrowestGroupRowBytes = 96;
-/// Where more entries find their column again in the next rows, merge_path is faster. Meshes have 0.8 or
-/// more.
-inline constexpr double kMaxGroupColumnReuse = 0.6;
+/// A product that reads less of B leaves most warps without a task, and row_split starts sooner.
+inline constexpr int kFewestGroupBytesPerSm = 320 << 10;
+/// The reads of each row of B that repay a copy whose rows are whole vectors,
+inline constexpr int kReadsWorthVectors = 24;
+/// and one whose rows start at whole cache lines.
+inline constexpr int kReadsWorthAligning = 96;
+/// Without a plan, long rows and columns are needed to repay the schedule,
+inline constexpr int kShortestUnplannedGroupMeanColumn = 8;
+inline constexpr int kShortestUnplannedGroupMeanRow = 32;
+/// and longer rows still to repay transposing a C that does not stay in L2.
+inline constexpr int kShortestTransposingGroupMeanRow = 90;
 
 // row_split
 
