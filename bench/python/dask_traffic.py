@@ -41,7 +41,7 @@ def main():
         for name, make in systems.items():
             a = gossamer.dask.partition(make(), blocks=WORKERS).persist()
             b = np.random.default_rng(0).normal(size=a.shape[0])
-            as_cut = gossamer.dask.block_preconditioner(a, gossamer.jacobi, repartition=False)
+            as_cut = gossamer.dask.block_preconditioner(a, gossamer.jacobi, regroup=False)
             for label, m in (("by default", None), ("with the blocks as they are", as_cut)):
                 sent = bytes_in_a_step(client, a, b, m)
                 print(f"{name}, {a.shape[0]:,} rows, {label}: {sent:,} bytes, {sent / b.nbytes:.1%} of x", flush=True)

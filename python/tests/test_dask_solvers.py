@@ -54,7 +54,7 @@ def test_failures_are_reported():
 def test_regrouped_rows_are_not_seen_outside():
     source = sp.block_diag([shuffled(poisson(80) + sp.eye_array(6400)), 3 * sp.eye_array(100)], format="csr")
     b, a = np.random.default_rng(1).normal(size=6500), gd.partition(source, blocks=3)
-    kept, regrouped = (gd.block_preconditioner(a, gossamer.amg, repartition=option) for option in (False, True))
+    kept, regrouped = (gd.block_preconditioner(a, gossamer.amg, regroup=option) for option in (False, True))
     steps = {kept: [], regrouped: []}
     for m, seen in steps.items():
         # Another matrix than M's follows M's groups.

@@ -90,6 +90,9 @@ TEST(Solve, NamesTheCauseOfAFailure) {
   Problem<double> infinite(from_rows({{1}}), {HUGE_VAL});
   EXPECT_EQ(failure_of(infinite).failure, "b holds NaN or an infinity");
 
+  Problem<double> beyond_range(from_rows({{2e-300, 1e-300}, {1e-300, 3e-300}}), {1e300, 1e300});
+  EXPECT_THAT(failure_of(beyond_range).failure, HasSubstr("x is too large"));
+
   Problem<double> p = with_random_b(grid_laplacian(6, 0.1));
   EXPECT_THAT(failure_of(p, {.rtol = 1e-20}).failure, HasSubstr("rounding errors"));
   EXPECT_LT(p.relative_residual(), 1e-13);

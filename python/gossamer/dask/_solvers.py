@@ -19,7 +19,7 @@ from gossamer.dask._graph import array_of_tasks, tasks
 from gossamer.dask._halos import Blocks, Halos, Vector, compute, diagonal_block, persist
 from gossamer.dask._matrix import Matrix, unwrap
 from gossamer.dask._partitions import heights_of, row_blocks
-from gossamer.dask._repartition import Shuffle, with_smaller_halos
+from gossamer.dask._regrouping import Shuffle, with_smaller_halos
 
 _MAX_FRUITLESS_STARTS = 3
 
@@ -74,7 +74,7 @@ def _require_square(a: Any) -> None:
 
 
 def block_preconditioner(
-    a: Matrix, make: Callable[[gossamer.Matrix], Any], *, repartition: bool = True
+    a: Matrix, make: Callable[[gossamer.Matrix], Any], *, regroup: bool = True
 ) -> BlockPreconditioner:
     """An `M` for gossamer.linalg.cg and bicgstab, which preconditions each block of rows by itself.
 
@@ -82,12 +82,12 @@ def block_preconditioner(
     of its block that lies on the diagonal, and keeps the result. Applying it moves nothing between workers.
 
     Where the blocks read much of each other, the rows are first regrouped so that neighbours share a block. If `make`
-    relies on the rows that `a` has in each block, give ``repartition=False``.
+    relies on the rows that `a` has in each block, give ``regroup=False``.
     """
     _require_square(a)
     if not callable(make):
         raise TypeError(f"make must be a function such as gossamer.ic0, not {type(make).__name__}")
-    layout = _Layout(a, may_shuffle=repartition)
+    layout = _Layout(a, may_shuffle=regroup)
     blocks = layout.blocks
     return BlockPreconditioner(layout, *persist(blocks.map(_make_preconditioner, make, blocks.matrices, blocks.spans)))
 

@@ -18,9 +18,10 @@ std::string outcome_of(const Convergence& run) {
   constexpr std::array kPhrases{
       "converged",  "reached its limit",          "stagnated",  "diverged",
       "broke down", "met an indefinite operator", "overflowed", "found that no x does better"};
-  return fmt::format("{} after {} step{}, at a relative residual of {:.2g}",
-                     kPhrases.at(static_cast<std::size_t>(run.stop)), run.steps, run.steps == 1 ? "" : "s",
-                     run.relative_residual());
+  std::string outcome = fmt::format("{} after {} step{}", kPhrases.at(static_cast<std::size_t>(run.stop)),
+                                    run.steps, run.steps == 1 ? "" : "s");
+  if (!std::isfinite(run.residual)) return outcome;
+  return fmt::format("{}, at a relative residual of {:.2g}", outcome, run.relative_residual());
 }
 
 void fail(SolveReport& report, Stop stop, const std::string& cause) {
@@ -43,6 +44,7 @@ void Failures::note(const Convergence& run, const Remains& x) {
 void Failures::note_direct(const Convergence& run, const Remains& x, bool is_singular, double error) {
   // Where elimination has been unstable, its failure says nothing of the system.
   if (!(error <= kLargestTrustedError)) return;
+  if (!std::isfinite(x.noise)) end(Stop::not_finite, "x is too large for its type; scale b down");
   if (run.residual <= 4 * x.noise) end_at_noise(x);
   // It leaves the whole misfit in the dependent rows, where another method would spread it over all.
   const double explained = std::max(tolerance_, error * report_.b_norm);
