@@ -2,13 +2,16 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace gossamer::detail {
 namespace {
@@ -20,6 +23,8 @@ constexpr int kLookPeriodsPerLook = 32;
 constexpr auto kMaxSpin = 5ms;
 constexpr auto kMinBan = 16ms;
 constexpr auto kMaxBan = 8s;
+// Longer than OpenMP's threads spin, so that those which we woke are not taken for the program's doing.
+constexpr auto kBanAfterMistake = 200ms;
 
 bool is_only_thread() {
   std::error_code error;
@@ -35,17 +40,26 @@ bool has_lost_threads = false;
     pthread_atfork([] { forks_alone = is_only_thread(); }, nullptr, [] { has_lost_threads |= !forks_alone; });
 
 /// The caller among them, and our workers not.
-int count_running_threads() {
+std::vector<pid_t> running_threads() {
   const std::string ours = std::string("(") + kWorkerName + ')';
-  int count = 0;
+  std::vector<pid_t> running;
   std::error_code error;
   for (std::filesystem::directory_iterator task("/proc/self/task", error), end; task != end;
        task.increment(error)) {
     std::string status;
     std::getline(std::ifstream(task->path() / "stat"), status);
-    if (status.find(") R ") != std::string::npos && status.find(ours) == std::string::npos) ++count;
+    if (status.find(") R ") != std::string::npos && status.find(ours) == std::string::npos)
+      running.push_back(std::stoi(status));
   }
-  return count;
+  return running;
+}
+
+bool are_among(const std::vector<pid_t>& some, const std::vector<pid_t>& all) {
+  return std::ranges::all_of(some, [&](pid_t thread) { return std::ranges::count(all, thread) > 0; });
+}
+
+bool exists(pid_t thread) {
+  return tgkill(getpid(), thread, 0) == 0;
 }
 
 }  // namespace
@@ -57,8 +71,13 @@ bool OpenMpTeam::takes(int threads) const {
 
 void OpenMpTeam::consider(int threads) {
   const auto start = Clock::now();
-  if (start < next_look_ || has_lost_threads || threads != omp_get_max_threads()) return;
-  in_use_ = count_running_threads() >= threads;
+  if (start < next_look_) return;
+  if (std::ssize(members_) != threads || !std::ranges::all_of(members_, exists)) members_.clear();
+  running_ = running_threads();
+  const bool is_awake = !has_lost_threads && threads == omp_get_max_threads() &&
+                        std::ssize(running_) >= threads && are_among(members_, running_);
+  in_use_ = is_awake && start >= ban_end_;
+  sees_strangers_ = !is_awake && std::ssize(running_) >= omp_get_num_procs();
   next_look_ = start + kLookPeriodsPerLook * (Clock::now() - start);
 }
 
@@ -66,9 +85,12 @@ void OpenMpTeam::run(int threads, Job& job) {
   const auto start = Clock::now();
   Clock::time_point done;
   std::atomic<int> finished = 0;
+  const bool identifies = !running_.empty();
+  if (identifies) members_.assign(threads, gettid());
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
+    if (identifies) members_[thread] = gettid();
     job.work(thread);
     ++finished;
     if (thread == 0) {
@@ -82,11 +104,18 @@ void OpenMpTeam::run(int threads, Job& job) {
     }
   }
   const auto now = Clock::now();
+  if (identifies && !are_among(members_, std::exchange(running_, {}))) {
+    in_use_ = false;
+    sees_strangers_ = true;
+    ban_end_ = now + kBanAfterMistake;
+    next_look_ = now + kMinBan;
+    return;
+  }
   if (!is_stall(now - done, done - start)) return;
   in_use_ = false;
-  const bool again = now - next_look_ < 4 * ban_;
+  const bool again = now - ban_end_ < 4 * ban_;
   ban_ = std::clamp<Clock::duration>(again ? 8 * ban_ : 8 * (now - done), kMinBan, kMaxBan);
-  next_look_ = now + ban_;
+  ban_end_ = now + ban_;
 }
 
 }  // namespace gossamer::detail

@@ -16,6 +16,8 @@ constexpr std::int64_t kMinParallelWork = 16384;
 constexpr std::int64_t kMinWorkPerThread = 4096;
 // Less is over before a resting worker would join.
 constexpr std::int64_t kMinCrowdedWorkPerThread = 1 << 21;
+// A job that shares its cores also delays their other threads by some time slices, as in the next BLAS call.
+constexpr std::int64_t kMinCrowdedWork = 1 << 24;
 
 /// The failure flag of the parallel job that this thread works on, if any.
 thread_local const std::atomic<bool>* current_job_failed = nullptr;
@@ -98,6 +100,7 @@ int threads_for(const Executor& executor, std::int64_t work) {
   const int threads = executor.threads();
   // All or one, so that repeated calls give each thread the same share.
   const bool is_alone = resting_workers(threads) >= threads - 1;
+  if (is_alone && work < kMinCrowdedWork) return 1;
   return work >= (is_alone ? kMinCrowdedWorkPerThread : kMinWorkPerThread) * threads ? threads : 1;
 }
 

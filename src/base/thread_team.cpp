@@ -267,9 +267,9 @@ void run_in_team(int threads, Job& job) {
 
 int resting_workers(int threads) {
   const int resting = own.team ? own.team->resting() : 0;
-  if (resting == 0) return 0;
+  if (resting == 0 && !own.openmp.sees_strangers()) return 0;
   if (!own.openmp.takes(threads)) own.openmp.consider(threads);
-  return own.openmp.takes(threads) ? 0 : resting;
+  return own.openmp.takes(threads) ? 0 : own.openmp.sees_strangers() ? threads - 1 : resting;
 }
 
 }  // namespace gossamer::detail

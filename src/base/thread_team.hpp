@@ -34,7 +34,8 @@ class Job {
 /// Runs the job on the calling thread and on up to threads - 1 of its workers.
 void run_in_team(int threads, Job& job);
 
-/// How many of the calling thread's workers lately had to share their cores, and so stay out of short jobs.
+/// How many of the calling thread's workers lately had to share their cores, or would have to now, and so
+/// stay out of short jobs.
 int resting_workers(int threads);
 
 }  // namespace gossamer::detail
