@@ -166,6 +166,9 @@ class CuPy(Library):
 
 
 class Torch(Library):
+    # From here on, malloc maps fresh pages for every tensor. The library's pool reuses them.
+    POOLED_BYTES = 32 << 20
+
     def __init__(self, module: Any) -> None:
         super().__init__(module)
         self._to_torch = {dtype: getattr(module, name) for dtype, name in NAMES.items() if hasattr(module, name)}
@@ -242,6 +245,9 @@ class Torch(Library):
         return self._allocating(x.clone, memory_format=self.module.contiguous_format)
 
     def empty(self, shape: tuple[int, ...], dtype: Dtype, device: int, queue: _core.Queue) -> Dense:
+        is_large = device == CPU and math.prod(shape) * dtype.itemsize >= self.POOLED_BYTES
+        if is_large and dtype in NAMES and not is_intercepted(self.module):
+            return self.adopt(_core.Array.empty(queue, NAMES[dtype], shape))
         return self._make(self.module.empty, shape, dtype, device)
 
     def zeros(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> Dense:

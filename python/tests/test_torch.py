@@ -152,3 +152,11 @@ def test_refusals(torch_place):
         a @ torch.empty(4, device="meta")
     with pytest.raises(TypeError, match="dense dimension"):
         gossamer.Matrix(torch.eye(2).to_sparse(1))
+
+
+def test_a_large_product_on_the_cpu_is_an_ordinary_tensor():
+    x = torch.ones(2, 2**12, requires_grad=True)
+    a = gossamer.Matrix(np.ones((2**11, 2), "float32"))
+    assert (a @ x.detach()).add_(1).eq(3).all()
+    (a @ x).relu_().sum().backward()
+    assert x.grad.eq(2**11).all()
