@@ -65,7 +65,7 @@ def test_regrouped_rows_are_not_seen_outside():
 
 
 def test_a_step_moves_only_halos_and_survives_a_worker():
-    side = 150
+    side = 100
     source = shuffled(poisson(side) + 4 * sp.eye_array(side**2))
     b = np.random.default_rng(1).normal(size=side**2)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
@@ -74,12 +74,12 @@ def test_a_step_moves_only_halos_and_survives_a_worker():
         Client(cluster) as client,
     ):
         a = gd.partition(source, blocks=4).persist()
-        totals = []
+        m, totals = gd.block_preconditioner(a, gossamer.jacobi), []
 
         def count(x):
             totals.append(sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values()))
 
-        x, info = linalg.cg(a, b, rtol=1e-2, callback=count)
+        x, info = linalg.cg(a, b, rtol=1e-2, M=m, callback=count)
         expected = x.compute()
         assert info == 0 and 0 < np.diff(totals).max() < b.nbytes / 10
 
@@ -94,6 +94,6 @@ def test_a_step_moves_only_halos_and_survives_a_worker():
 
         # The others would try to reach it for half a minute.
         with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
-            x, info = linalg.cg(a, b, rtol=1e-2, callback=lose_in_third_step)
+            x, info = linalg.cg(a, b, rtol=1e-2, M=m, callback=lose_in_third_step)
         assert info == 0 and x.compute().tobytes() == expected.tobytes()
         assert victim not in client.nthreads()
