@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "gil.hpp"
+#include "gossamer/cast.hpp"
 #include "gossamer/construct.hpp"
 
 namespace gossamer::python {
@@ -19,6 +20,19 @@ AnyArray gather_values(const Queue& queue, const AnyArray& values, const AnyArra
     return adopt_untyped(queue, gather(context, values.bytes(context), element_type_of(values.dtype), list),
                          values.dtype);
   });
+}
+
+NumberType number_type_of(Dtype dtype) {
+  const ElementType type = element_type_of(dtype);
+  return {type.arithmetic, type.size, !std::string_view(name_of(dtype)).starts_with("uint")};
+}
+
+AnyArray cast_array(const Queue& queue, const AnyArray& values, std::string_view dtype) {
+  AnyArray result = AnyArray::empty(queue, dtype_named(dtype),
+                                    {values.shape.begin(), values.shape.begin() + values.dimensions});
+  cast_values(queue.context, values.size(), values.bytes(queue.context), number_type_of(values.dtype),
+              result.data, number_type_of(result.dtype));
+  return result;
 }
 
 AnySparse transpose_entries(const Queue& queue, const AnySparse& a) {
@@ -162,6 +176,7 @@ template AnySparse adopt_untyped(const Queue&, UntypedCsrMatrix<std::int64_t>, D
 
 void bind_untyped(nanobind::module_& module) {
   module.def("gather", &gather_values, Unlocked());
+  module.def("cast", &cast_array, Unlocked());
   module.def("transpose", &transpose_entries, Unlocked());
   module.def("compress", &compress, Unlocked());
   module.def("row_indices", &rows_of_entries, Unlocked());

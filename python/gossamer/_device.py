@@ -88,7 +88,7 @@ class DeviceContext:
         if self._library is None:
             name = next(filter(importlib.util.find_spec, ("cupy", "torch", "jax")), None)
             if name is None:
-                raise ImportError("dense arrays and conversions on a GPU need CuPy, PyTorch or JAX; install one")
+                raise ImportError("dense arrays and integer arithmetic on a GPU need CuPy, PyTorch or JAX; install one")
             self._library = load(name)
         return self._library
 
@@ -112,12 +112,14 @@ class DeviceContext:
         name = NAMES[dtype]
         if array.dtype == name:
             return array
+        if array.dtype.lstrip("u") == name.lstrip("u"):
+            return array.reinterpreted(name)
+        if self.device != CPU and array.contiguous and not array.dtype.endswith("float16"):
+            return _core.cast(self.queue, array, name)  # A GPU may have no array library.
         if dtype.kind in "iu" and array.dtype.startswith("float") and dtype.itemsize < 8:
             array = self.borrow(self.library.adopt(array), INT64)
         if dtype.kind in "iu" and "int" in array.dtype:
-            if array.dtype.lstrip("u") != name.lstrip("u"):
-                array = self.borrow(self.library.adopt(array), signed(dtype))
-            return array.reinterpreted(name)
+            return self.borrow(self.library.adopt(array), signed(dtype)).reinterpreted(name)
         return self.borrow(self.library.adopt(array), dtype)
 
     def copy(self, array: _core.Array) -> _core.Array:
