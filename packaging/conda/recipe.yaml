@@ -12,7 +12,7 @@ build:
   script:
     - >-
       cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
-      -DGOSSAMER_CUDA=${{ "OFF" if cuda == "none" else "ON" }} -DCMAKE_CUDA_ARCHITECTURES="80-real;90-real;100-real;120"
+      -DGOSSAMER_CUDA=${{ "OFF" if cuda == "none" else "ON" }}
       -DGOSSAMER_STATIC_LIBARCHIVE=OFF -DGOSSAMER_BENCH=OFF -DGOSSAMER_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
     - cmake --build build-conda --parallel "$CPU_COUNT"
     - cmake --install build-conda
