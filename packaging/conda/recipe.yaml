@@ -10,9 +10,10 @@ source:
 build:
   string: ${{ "cpu" if cuda == "none" else "cuda" ~ cuda }}_py${{ python | version_to_buildstring }}_h${{ hash }}
   script:
+    # conda-forge's own CUDAARCHS begins at sm_75, which is too old.
     - >-
       cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
-      -DGOSSAMER_CUDA=${{ "OFF" if cuda == "none" else "ON" }}
+      -DGOSSAMER_CUDA=${{ "OFF" if cuda == "none" else "ON" }} -DCMAKE_CUDA_ARCHITECTURES="80-real;90"
       -DGOSSAMER_STATIC_LIBARCHIVE=OFF -DGOSSAMER_BENCH=OFF -DGOSSAMER_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
     - cmake --build build-conda --parallel "$CPU_COUNT"
     - cmake --install build-conda

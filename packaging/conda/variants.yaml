@@ -1,4 +1,4 @@
-python: ["3.10", "3.11", "3.12", "3.13"]
+python: ["3.10", "3.11", "3.12", "3.13", "3.14"]
 cuda: ["none", "13"]
 c_compiler_version: ["13"]
 cxx_compiler_version: ["13"]
