@@ -30,7 +30,7 @@ requirements:
       then: cuda-nvcc ${{ cuda }}.*
   host:
     - python
-    - nanobind >=3.1,<4
+    - nanobind >=2.12,<4
     - cli11
     - fmt
     - libarchive
