@@ -88,7 +88,7 @@ class DeviceContext:
         if self._library is None:
             name = next(filter(importlib.util.find_spec, ("cupy", "torch", "jax")), None)
             if name is None:
-                raise ImportError("dense arrays and integer arithmetic on a GPU need CuPy, PyTorch or JAX; install one")
+                raise ImportError("on a GPU, this call needs an array library; install CuPy, PyTorch or JAX")
             self._library = load(name)
         return self._library
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from gossamer import _core
+from gossamer._array_libraries import CPU
 from gossamer._device import DeviceContext
-from gossamer._dtypes import FLOAT64, INT64, Dtype, is_integer
+from gossamer._dtypes import FLOAT32, FLOAT64, INT64, Dtype, is_integer
 
 
 def holds_integers(a: _core.Sparse) -> bool:
@@ -70,6 +71,13 @@ def pattern_of_blocks(a: _core.Sparse) -> _core.Sparse:
     """As CSR with an entry for each block, whose values mean nothing."""
     height, width = a.block or (1, 1)
     return _core.Sparse((-(-a.shape[0] // height), -(-a.shape[1] // width)), a.offsets, a.indices, a.indices)
+
+
+def has_zeros(context: DeviceContext, a: _core.Sparse) -> bool:
+    """Of canonical CSR arrays. It needs no array library on a GPU."""
+    floats = with_values(a, context.cast(a.values, FLOAT32) if holds_integers(a) else a.values)
+    count = _core.reduce(context.queue, floats, "count_nonzero", None).copy(context.queue, DeviceContext(CPU).queue)
+    return bool(count.numpy()[0] < a.values.size)
 
 
 def without_zeros(context: DeviceContext, a: _core.Sparse) -> _core.Sparse:

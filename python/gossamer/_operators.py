@@ -50,7 +50,7 @@ def _should_run_by_columns(x: Any, y: Any) -> bool:
 def _without_cancelled(context: DeviceContext, a: View) -> View:
     """Programs for SciPy test ``(A - B).nnz == 0``."""
     native = a.storage.native
-    if not (context.library.adopt(native.values) == 0).any():
+    if not _entries.has_zeros(context, native):
         return a
     return a._replace(storage=Storage(context, _entries.without_zeros(context, native), canonical=True))
 

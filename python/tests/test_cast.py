@@ -67,6 +67,7 @@ def use_numpy_alone(device):
     sys.modules.update(cupy=None, torch=None, jax=None)
     cells = np.array([[4, 0, -1.5], [0, 2, 0], [3, 0, 8]])
     a = gossamer.Matrix(cells).to(device)
+    assert (a - a.T).nnz == 2
     for result, expected in [
         (a @ a.astype("float32"), cells @ cells),
         (a > 2, cells > 2),
