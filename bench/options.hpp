@@ -18,7 +18,7 @@ struct Options {
   std::vector<std::string> files;
   std::vector<std::string> operations;  ///< empty means all
   std::vector<std::string> matrices;    ///< empty means all
-  std::vector<std::string> kernels;     ///< each is forced in turn, beside the default
+  std::vector<std::string> kernels;     ///< each is forced and timed, beside the default
   std::string suite = "first";
   std::string field;  ///< the folder of the field suite, if that is the one
   std::optional<Values> values;

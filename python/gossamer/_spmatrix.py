@@ -32,6 +32,10 @@ def _unwrapped(x: Any) -> Any:
     return x._matrix if isinstance(x, spmatrix) else x
 
 
+def _is_dense(x: Any) -> bool:
+    return library_of(x) is not None and x.ndim > 0
+
+
 def _wrapped(result: Any) -> Any:
     return spmatrix._of(result) if isinstance(result, Matrix) else result
 
@@ -40,7 +44,7 @@ def _in_two_dimensions(result: Any, as_column: bool = False) -> Any:
     """NumPy's arrays become its matrices, whose ``*`` is a matrix product too. Numbers stay."""
     if isinstance(result, Vector):
         return spmatrix._of(result._row.T if as_column else result._row)
-    if library_of(result) is None or result.ndim == 0:
+    if not _is_dense(result):
         return _wrapped(result)
     if result.ndim == 1:
         result = result[:, None] if as_column else result[None, :]
@@ -106,7 +110,7 @@ class spmatrix(SparseOperand):
         if name in _REDUCTIONS:
             axis = arguments[0] if arguments else options.get("axis")
             return _in_two_dimensions(result, as_column=axis in (1, -1, (1,), (-1,)))
-        if name in _COMPARISONS and library_of(result) and library_of(as_operand(arguments[0])) is None:
+        if name in _COMPARISONS and library_of(result) and not _is_dense(as_operand(arguments[0])):
             result = Matrix(result)
         if isinstance(result, Vector) or name.startswith("_") or name in _GIVE_NUMPY_MATRICES:
             return _in_two_dimensions(result)

@@ -97,8 +97,8 @@ def test_the_first_fault_has_the_same_place_and_words(tmp_path, random, form, fi
     for _ in range(random.integers(1, 4)):
         k = random.integers(min(2, len(lines) - 1), len(lines))
         words = lines[k].split()
-        mirrored = " ".join(words[1::-1] + words[2:])
-        choices = [[], [lines[k]] * 2, ["x"], [f"{lines[k]} 1"], [" ".join(["99", *words[1:]])], *[[mirrored]] * 3]
+        transposed = " ".join(words[1::-1] + words[2:])
+        choices = [[], [lines[k]] * 2, ["x"], [f"{lines[k]} 1"], [" ".join(["99", *words[1:]])], *[[transposed]] * 3]
         lines[k : k + 1] = choices[random.integers(len(choices))]
         lines = lines or [""]
     save(random, tmp_path / "a.mtx", lines)

@@ -10,8 +10,10 @@ import pytest
 import scipy.sparse
 import scipy.sparse.csgraph
 import scipy.sparse.linalg
+from hypothesis import given
 
 import gossamer
+from support import ALL_DTYPES, FORMATS, RANDOMS, SIZES, random_sparse
 
 PROGRAMS = []
 
@@ -103,7 +105,15 @@ def single_cell(sp, rng):
     X.data /= np.repeat(np.ravel(X.sum(1)), np.diff(X.indptr))
     X = np.log1p(X * 1e4)
     mean = X.mean(axis=0)
-    return X, X.power(2).mean(axis=0) - np.square(mean), X - mean, X[:, 3].toarray(), sp.issparse(X), X.dtype
+    return (
+        X,
+        np.float32(1) > X,
+        X.power(2).mean(axis=0) - np.square(mean),
+        X - mean,
+        X[:, 3].toarray(),
+        sp.issparse(X),
+        X.dtype,
+    )
 
 
 @program
@@ -226,6 +236,33 @@ def test_programs_give_scipys_results(run):
             np.testing.assert_allclose(found, expected, tolerance, tolerance, err_msg=str(number))
         else:
             np.testing.assert_array_equal(found, expected, err_msg=str(number))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@given(RANDOMS, SIZES, SIZES, ALL_DTYPES, FORMATS)
+def test_an_spmatrix_follows_scipys(random, rows, cols, dtype, form):
+    source = random_sparse(random, (rows + 1, cols + 1), dtype, form)
+    ours, theirs = gossamer.spmatrix(source), scipy.sparse.csr_matrix(source.toarray())
+    for call in (
+        lambda a: a * a.T,
+        lambda a: (a.T * a) ** 2,
+        lambda a: a * np.ones((cols + 1, 2), dtype),
+        lambda a: np.ones(rows + 1, dtype) * a,
+        lambda a: a + a.multiply(a),
+        lambda a: a.sum(axis=0),
+        lambda a: a.sum(1),
+        lambda a: a.max(axis=1),
+        lambda a: a.argmin(axis=0),
+        lambda a: a[rows],
+        lambda a: a[:, -1],
+        lambda a: a[[0, rows], [cols, 0]],
+        lambda a: a.todense(),
+        lambda a: a.getH().asfptype(),
+        lambda a: a != 0,
+    ):
+        (is_matrix, found), (should_be_matrix, expected) = summary(call(ours)), summary(call(theirs))
+        assert is_matrix == should_be_matrix
+        np.testing.assert_array_equal(found, expected, strict=True)
 
 
 def test_an_spmatrix_works_on_every_device(place):

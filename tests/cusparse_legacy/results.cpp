@@ -25,12 +25,12 @@ HostCsr meaning_of(const HostCsr& stored, cusparseMatDescr_t descriptor) {
   for (std::int64_t i = 0; i < whole.rows; ++i) {
     for (std::int64_t j = 0; j < whole.rows; ++j) {
       Number& cell = whole.values[i * whole.rows + j];
-      const Number mirror = cells.values[j * whole.rows + i];
+      const Number opposite = cells.values[j * whole.rows + i];
       if (i == j) {
         if (type == CUSPARSE_MATRIX_TYPE_HERMITIAN) cell = cell.real();
         if (cusparseGetMatDiagType(descriptor) == CUSPARSE_DIAG_TYPE_UNIT) cell = 1;
       } else if ((j > i) != (cusparseGetMatFillMode(descriptor) == CUSPARSE_FILL_MODE_UPPER)) {
-        cell = type == CUSPARSE_MATRIX_TYPE_HERMITIAN ? std::conj(mirror) : mirror;
+        cell = type == CUSPARSE_MATRIX_TYPE_HERMITIAN ? std::conj(opposite) : opposite;
         if (type == CUSPARSE_MATRIX_TYPE_TRIANGULAR) cell = 0;
       }
     }

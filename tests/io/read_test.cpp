@@ -26,7 +26,7 @@ TEST_F(Read, SumsDuplicatesInFileOrder) {
   EXPECT_EQ(differences(a, {2, 2, {0, 2, 3}, {0, 1, 0}, {0, 1, 5}}), "");
 }
 
-TEST_F(Read, MirrorsEitherTriangle) {
+TEST_F(Read, ExpandsEitherTriangle) {
   EXPECT_THAT(read_cells(banner("coordinate complex symmetric") + "2 2 2\n2 1 1 2\n2 2 3 0\n"),
               ElementsAre(0., 1. + 2i, 1. + 2i, 3.));
   EXPECT_THAT(read_cells(banner("coordinate complex hermitian") + "2 2 2\n1 2 1 2\n2 2 3 0\n"),

@@ -94,9 +94,9 @@ __global__ void __launch_bounds__(kBlockThreads, row_tuning::kResidentBlocks<Fun
   }
   __syncthreads();
 #pragma unroll 1
-  for (int turn = -1; turn < kBlockWarps; ++turn) {
-    const bool by_block = turn >= 0;
-    const int warp = by_block ? turn : warp_id();
+  for (int round = -1; round < kBlockWarps; ++round) {
+    const bool by_block = round >= 0;
+    const int warp = by_block ? round : warp_id();
     for (unsigned owners = left[by_block][warp]; owners != 0;) {
       const std::int64_t long_row = row_of(warp * kWarpSize + take_lowest(owners));
       functor(portable::Row<RowGroup<true>>{{by_block ? kBlockThreads : kWarpSize},

@@ -1,5 +1,5 @@
 #include "cuda/primitives/for_each.cuh"
-#include "portable/reduction_steps.hpp"
+#include "portable/reduction_functors.hpp"
 
 namespace gossamer::cuda {
 

@@ -24,29 +24,29 @@ class GridAxis {
   explicit GridAxis(const char* unit) : unit_(unit) {}
 
   template <class I>
-  void add(const UntypedBlock<I>& block, std::int64_t line, std::int64_t size) {
-    const std::int64_t expected = lines_.try_emplace(line, size).first->second;
+  void add(const UntypedBlock<I>& block, std::int64_t index, std::int64_t size) {
+    const std::int64_t expected = sizes_.try_emplace(index, size).first->second;
     if (size == expected) return;
     throw InvalidArgument(fmt::format(
         "incompatible dimensions: block ({0}, {1}) has {2} {3}s, but another in its block {3} has {4}",
         block.block_row, block.block_column, size, unit_, expected));
   }
 
-  /// Turns each line's size into its start, and returns the total.
+  /// Turns each block row's or block column's size into its start, and returns the total.
   std::int64_t lay_out() {
     std::int64_t total = 0;
-    for (auto& [line, size] : lines_) {
+    for (auto& [index, size] : sizes_) {
       if (__builtin_add_overflow(total, std::exchange(size, total), &total))
         throw InvalidArgument(fmt::format("the blocks have more than 2^63 {}s", unit_));
     }
     return total;
   }
 
-  std::int64_t start_of(std::int64_t line) const { return lines_.at(line); }
+  std::int64_t start_of(std::int64_t index) const { return sizes_.at(index); }
 
  private:
   const char* unit_;
-  std::map<std::int64_t, std::int64_t> lines_;
+  std::map<std::int64_t, std::int64_t> sizes_;
 };
 
 /// What the functors need to know of the blocks, on the host.

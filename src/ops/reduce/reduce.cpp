@@ -13,7 +13,7 @@
 #include "gossamer/untyped.hpp"
 #include "kernels/reduce.hpp"
 #include "ops/for_each-inl.hpp"
-#include "portable/reduction_steps.hpp"
+#include "portable/reduction_functors.hpp"
 
 namespace gossamer::detail {
 namespace {
