@@ -60,6 +60,7 @@ const std::vector<std::string_view>& kernel_names() {
       "thin_rows",
       "thread_groups",
       "thread_per_word",
+      "tiled",
       "topological",
       "transpose",
       "warp_vote",

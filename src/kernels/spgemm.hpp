@@ -3,7 +3,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "gossamer/matrices.hpp"
 #include "kernels/backends.hpp"
 
 namespace gossamer::detail {
@@ -52,3 +54,13 @@ void spgemm_values(const Executor& executor, const ProductTerms<CsrView<T, I>>& 
 
 )
 // clang-format on
+
+namespace gossamer::cpu {
+
+/// The result of both phases, found in one pass over the terms. Nothing where that would not pay.
+template <class T, class I>
+std::optional<CsrMatrix<T, I>> spgemm_in_one_pass(const Executor& executor, const Context& context,
+                                                  const ProductTerms<CsrView<T, I>>& terms,
+                                                  const Scaling<T>& scaling);
+
+}  // namespace gossamer::cpu

@@ -35,6 +35,7 @@ void multiply_long_rows(const Executor& executor, const RowProduct<T, I>& produc
   segments.begins = begins.data();
   segments.ends = ends.data();
   segments.c = row_major_view(sums.data(), count, width);
+  segments.bypasses_cache = false;
   segments.epilogue = Epilogue<T>(T(1), T(0));
 
   // Segments that start in nearby columns find the same rows of a wide B in cache.

@@ -37,8 +37,15 @@ struct RowProduct {
   std::int64_t b_stride;
   DenseView<T> c;
   Epilogue<T> epilogue;
-  /// For SpMM with a row-major C: if not null, row i of A gives row outputs[i] of C.
+
+  // The rest is for SpMM with a row-major B.
+  /// Whether the rows of B are prefetched. A row then has a single sum, which tiles can repeat.
+  bool has_large_b = false;
+  /// Whether C is written past the caches. Its rows are then whole cache lines, and are not read.
+  bool bypasses_cache = false;
+  /// If not null, row i of A gives row outputs[i] of a row-major C, and its values start at first_values[i].
   const I* outputs = nullptr;
+  const I* first_values = nullptr;
 };
 
 /// Computes these rows of C up to the first that is longer than kLongestWholeRow, and says where it stopped.

@@ -16,26 +16,33 @@
 
 namespace gossamer::cpu {
 
-/// Rows that are summed side by side, a step at a time. A step has a value for each lane. A negative zero
-/// marks a lane without an entry, and a stored one becomes positive, which no sum can tell.
+/// Rows that are summed side by side, a lane to each. Slot k has the k-th entry of every lane. A negative
+/// zero marks a lane without an entry, and a stored one becomes positive, which no sum can tell.
 struct Slice {
   static constexpr int kLanes = 8;
 
   enum class Columns : std::uint8_t {
-    consecutive,  ///< a step has one 32-bit index, for its first lane
+    consecutive,  ///< a slot has one 32-bit index, for its first lane
     near,         ///< each lane has a 16-bit index
+    runs,         ///< the same, but only for the first of each `run` slots, whose columns are consecutive
     far           ///< each lane has a 32-bit index
   };
 
   /// In units of 16 bits.
-  static constexpr int indices_per_step(Columns columns) {
-    return columns == Columns::consecutive ? 2 : columns == Columns::near ? kLanes : 2 * kLanes;
+  static constexpr int indices_per_slot(Columns columns) {
+    return columns == Columns::consecutive ? 2 : columns == Columns::far ? 2 * kLanes : kLanes;
+  }
+
+  std::int64_t index_count() const {
+    return std::int64_t{columns == Columns::runs ? slots / run : slots} * indices_per_slot(columns);
   }
 
   std::int32_t origin;  ///< the column that indices count from
-  std::uint16_t steps;
+  std::uint16_t slots;
   Columns columns;
+  std::uint8_t run;
   std::uint8_t row_count;                  ///< a row on its own takes all the lanes
+  bool has_adjacent_rows;                  ///< whether lane k has row rows[0] + k, for every k
   std::array<std::uint16_t, kLanes> rows;  ///< counted from the window's first
 };
 
@@ -43,14 +50,15 @@ struct Slice {
 struct SliceWindow {
   std::int64_t row = 0;
   std::int64_t slice = 0;
-  std::int64_t step = 0;
+  std::int64_t slot = 0;
   std::int64_t index = 0;
+  std::int64_t dictionary = 0;  ///< in slots; neighbouring windows share one
 };
 
-/// The column of a lane in one step, counted from its slice's origin.
+/// The column of a lane in one slot, counted from its slice's origin.
 template <Slice::Columns Kind>
 [[gnu::always_inline]] inline std::uint32_t column_at(const std::uint16_t* indices, int lane) {
-  if constexpr (Kind == Slice::Columns::near) return indices[lane];
+  if constexpr (Kind == Slice::Columns::near || Kind == Slice::Columns::runs) return indices[lane];
   std::uint32_t index = 0;
   std::memcpy(&index, indices + (Kind == Slice::Columns::far ? std::ptrdiff_t{2} * lane : 0), sizeof(index));
   return Kind == Slice::Columns::far ? index : index + lane;
@@ -67,6 +75,23 @@ struct SellPattern {
   int base;                             ///< of the matrix; origins count from 0
 };
 
+/// A stage is a run of windows that first gathers the elements of x that it needs. Its indices count in
+/// those.
+struct Staging {
+  /// Where a stage starts.
+  struct Stage {
+    std::int64_t window = 0;
+    std::int64_t column = 0;
+  };
+
+  std::vector<Stage> stages;  ///< and one more for the ends
+  Array<std::int32_t> columns;
+  std::int64_t widest;  ///< the most columns that a stage has
+};
+
+/// The place of a row that a copy leaves out.
+inline constexpr std::int32_t kNoPlace = -1;
+
 /// The CPU's analysis. Without values, the rows of a slice have one length, and no padding.
 template <class T>
 struct SellMatrix final : detail::Analysis {
@@ -76,23 +101,17 @@ struct SellMatrix final : detail::Analysis {
 
   SellPattern pattern;
   std::optional<Array<T>> values;
-  /// If the copy has its rows in another order, which row of the matrix each is.
-  std::optional<Array<std::int32_t>> outputs;
+  /// With these, `values` holds dictionaries of the distinct slots, and this is each slot's place in its own.
+  std::optional<Array<std::uint16_t>> codes;
+  std::optional<Staging> staging;
+  /// If the copy has its rows in another order, where each row of the matrix is.
+  std::optional<Array<std::int32_t>> places;
 };
 
 template <class T>
 const SellMatrix<T>& as_sell(const Analysis& analysis) {
   return static_cast<const SellMatrix<T>&>(analysis);
 }
-
-/// A has at least one entry, and its columns fit 32 bits.
-template <class T, class I>
-std::shared_ptr<SellMatrix<T>> build_sell(const Executor& executor, const Context& context,
-                                          const CsrView<T, I>& a, bool with_values);
-/// A copy with values, whose row k is row order[k]. The rows fit 32 bits too.
-template <class T, class I>
-std::shared_ptr<const SellMatrix<T>> build_reordered_sell(const Executor& executor, const Context& context,
-                                                          const CsrView<T, I>& a, const I* order);
 
 /// C = alpha A B + beta C, a column at a time, where `sell` was made from `a`. A column's elements are
 /// adjacent.

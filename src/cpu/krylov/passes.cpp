@@ -32,15 +32,18 @@ template <class Pass>
   using Sum = typename Pass::Sum;
   constexpr std::ptrdiff_t kLanes = !kIsVectorized<Pass> ? 1 : Pass::kSums > 2 ? kMaxLanes / 4 : kMaxLanes;
   Sum lanes[std::max(Pass::kSums, 1) * kLanes]{};
+  // Temporaries in the body of a vector loop itself would be made into arrays, which GCC fails to vectorise.
+  const auto apply = [&](std::int64_t element, std::ptrdiff_t lane) {
+    pass.apply(element, pass.load(element), LaneSums<Sum, kLanes>{lanes + lane});
+  };
   std::int64_t i = part.begin;
   if constexpr (kLanes > 1) {
     for (; i + kLanes <= part.end; i += kLanes) {
 #pragma omp simd
-      for (std::ptrdiff_t lane = 0; lane < kLanes; ++lane)
-        pass.apply(i + lane, pass.load(i + lane), LaneSums<Sum, kLanes>{lanes + lane});
+      for (std::ptrdiff_t lane = 0; lane < kLanes; ++lane) apply(i + lane, lane);
     }
   }
-  for (; i < part.end; ++i) pass.apply(i, pass.load(i), LaneSums<Sum, kLanes>{lanes});
+  for (; i < part.end; ++i) apply(i, 0);
   for (int k = 0; k < Pass::kSums; ++k) {
     part_sums[k] = lanes[k * kLanes];
     for (std::ptrdiff_t lane = 1; lane < kLanes; ++lane)
@@ -78,10 +81,12 @@ void run_pass(const Executor& executor, std::int64_t count, const Pass& given, c
   auto* const partial = static_cast<Sum*>(reduction.partial_sums);
   const std::int64_t parts = std::clamp<std::int64_t>(count / kMinPartLength, 1, Reduction::kMaxParts);
   auto* const function = part_function<Pass>();
-  parallel_tasks(threads_for(executor, count * kWorkPerElement), parts, [&](std::int64_t part, int) {
-    const Range groups = part_of(ceil_div(count, kMaxLanes), parts, part);
-    function(pass, {groups.begin * kMaxLanes, std::min(groups.end * kMaxLanes, count)},
-             partial + part * Pass::kSums);
+  parallel_ranges(executor, parts, count / parts * kWorkPerElement, [&](Range own) {
+    for (std::int64_t part = own.begin; part < own.end; ++part) {
+      const Range groups = part_of(ceil_div(count, kMaxLanes), parts, part);
+      function(pass, {groups.begin * kMaxLanes, std::min(groups.end * kMaxLanes, count)},
+               partial + part * Pass::kSums);
+    }
   });
   if constexpr (Pass::kSums > 0) {
     Sum sums[Pass::kSums]{};

@@ -1,6 +1,6 @@
-// Rows of a sparse product whose many terms fall in few columns. A byte for each column numbers the distinct
-// ones as they come, so that one walk sums the terms, and only the distinct columns are sorted. Each loop
-// knows the addresses of its stores early, so its loads do not queue behind them.
+// Rows of a sparse product whose many terms fall in few columns. Each term marks its column with its own
+// position, and the one whose mark stays collects that column's sum. So no term waits for the one before, no
+// mark has to be cleared, and only the distinct columns are sorted.
 
 #include "cpu/runtime/simd.hpp"
 #include "cpu/spgemm/rows.hpp"
@@ -15,121 +15,129 @@
 HWY_BEFORE_NAMESPACE();
 namespace gossamer::cpu::HWY_NAMESPACE {
 
-constexpr int kMarkBits = 8;
-constexpr int kMarks = 1 << kMarkBits;
-static_assert(kMaxMarkedColumns <= std::int64_t{1} << (32 - kMarkBits));
+/// A key is a column, above its position among the row's distinct columns.
+constexpr int kPositionBits = 8;
+static_assert(kMaxSortedKeys <= 1 << kPositionBits);
+static_assert(kMaxMarkedColumns <= std::int64_t{1} << (32 - kPositionBits));
 
+/// Without values, T is void.
 template <class T, int Batch>
-struct RowTerms : TermList<T, Batch + kTermsPerCopy> {
-  using Value = typename RowTerms::TermList::Value;
+class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
+  static_assert(Batch <= UINT16_MAX && kTermsPerCopy <= kMaxSortedKeys);
 
-  /// Lists a row's terms, and calls use(count) for each batch of them. Returns how many terms there are.
-  template <class Matrix, class Use>
-  HWY_INLINE std::int64_t walk(const detail::ProductTerms<Matrix>& terms, std::int64_t row, const Use& use,
-                               Value alpha = {}, Value beta = {}) {
-    std::int64_t used = 0;
+ public:
+  using Value = typename RowTerms::TermList::Value;
+  static constexpr std::int64_t kTooMany = INT64_MAX;
+
+  HWY_INLINE explicit RowTerms(ColumnMarks marks) : marks_(marks) {}
+
+  /// Leaves the row's distinct columns and their sums in the list, in no order. Returns how many they are, or
+  /// kTooMany.
+  template <class Matrix>
+  HWY_INLINE std::int64_t sum_row(const detail::ProductTerms<Matrix>& terms, std::int64_t row,
+                                  Value alpha = {}, Value beta = {}) {
     std::int64_t size = 0;
-    const Matrix& a = terms.a;
-    const Range entries = terms.has_product() ? entries_of(a, row) : Range{};
-    // D's row comes last, in the same loop, so that the code of `use` appears only twice.
-    for (std::int64_t k = entries.begin; k < entries.end + (terms.has_addend() ? 1 : 0); ++k) {
-      const bool of_b = k < entries.end;
-      const Matrix& matrix = of_b ? terms.b : terms.d;
-      if (of_b) fetch_row_ahead(a, k, terms.b);
-      Range input = entries_of(matrix, of_b ? a.column_indices[k] - a.base : row);
-      Value factor = beta;
-      if constexpr (RowTerms::kHasValues) factor = of_b ? scaled(alpha, a.values[k]) : beta;
+    const auto add = [&](const Matrix& matrix, Range input, Value factor) HWY_ATTR {
+      // The sums so far become the first terms of the next batch.
       while (HWY_UNLIKELY(size + input.size() > Batch)) {
         const Range part{input.begin, input.begin + Batch - size};
-        use(this->append(matrix, part, factor, std::exchange(size, 0)));
-        used += Batch;
+        size = merge(this->append(matrix, part, factor, size));
+        if (size > Batch / 2) return false;
         input.begin = part.end;
       }
       size = this->append(matrix, input, factor, size);
+      return true;
+    };
+    const Matrix& a = terms.a;
+    const Range entries = terms.has_product() ? entries_of(a, row) : Range{};
+    for (std::int64_t k = entries.begin; k < entries.end; ++k) {
+      fetch_row_ahead(a, k, terms.b);
+      Value factor{};
+      if constexpr (RowTerms::kHasValues) factor = scaled(alpha, a.values[k]);
+      if (!add(terms.b, entries_of(terms.b, a.column_indices[k] - a.base), factor)) return kTooMany;
     }
-    use(size);
-    return used + size;
+    if (terms.has_addend() && !add(terms.d, entries_of(terms.d, row), beta)) return kTooMany;
+    return merge(size);
   }
+
+ private:
+  /// Replaces the terms by one for each column, and returns their number.
+  HWY_NOINLINE std::int64_t merge(std::int64_t size) {
+    std::uint32_t* const listed = this->columns;
+    std::uint16_t* const marks = marks_.data;
+    std::uint32_t collectors[Batch + kKeysPerVector];
+    // Stores that miss the cache wait for each other, and prefetches do not.
+    if (marks_.are_scattered) {
+#pragma GCC unroll 8
+      for (std::int64_t k = 0; k < size; ++k) fetch(marks + listed[k]);
+    }
+#pragma GCC unroll 8
+    for (std::int64_t k = 0; k < size; ++k) marks[listed[k]] = static_cast<std::uint16_t>(k);
+#pragma GCC unroll 8
+    for (std::int64_t k = 0; k < size; ++k) collectors[k] = marks[listed[k]];
+    if constexpr (RowTerms::kHasValues) {
+#pragma GCC unroll 8
+      for (std::int64_t k = 0; k < size; ++k) sums_[collectors[k]] += this->values()[k];
+    }
+    const KeyTag tag;
+    hn::StoreU(hn::Zero(tag), tag,
+               collectors + size);  // Only a list without terms would take these for its own.
+    std::int64_t count = 0;
+    for (std::int64_t k = 0; k < size; k += kKeysPerVector) {
+      const Keys positions = hn::Add(hn::Iota(tag, 0), hn::Set(tag, static_cast<std::uint32_t>(k)));
+      const auto collects = hn::Eq(hn::LoadU(tag, collectors + k), positions);
+      hn::StoreU(hn::Compress(hn::LoadU(tag, listed + k), collects), tag, listed + count);
+      if constexpr (RowTerms::kHasValues)
+        hn::StoreU(hn::Compress(positions, collects), tag, collectors + count);
+      count += static_cast<std::int64_t>(hn::CountTrue(tag, collects));
+    }
+    if constexpr (RowTerms::kHasValues) {
+#pragma GCC unroll 4
+      for (std::int64_t k = 0; k < count; ++k) this->values()[k] = std::exchange(sums_[collectors[k]], T(0));
+    }
+    return count;
+  }
+
+  ColumnMarks marks_;
+  /// All zero between calls of merge().
+  Value sums_[RowTerms::kHasValues ? Batch : 1] = {};
 };
 
 template <class I>
-void count_marked(const PatternJob<I>& job, Range rows) {
+std::int64_t count_marked(const PatternJob<I>& job, Range rows) {
   const auto terms = job.terms;  // A local copy cannot alias the output.
-  std::uint8_t* const marks = job.marks;
-  RowTerms<void, kMaxCountedTerms> list;
-  const auto unmark = [&](std::int64_t size) HWY_ATTR {
-#pragma GCC unroll 4
-    for (std::int64_t k = 0; k < size; ++k) marks[list.columns[k]] = 0;
-  };
+  RowTerms<void, kMaxCountedTerms> list(job.marks);
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-    std::int64_t repeats = 0;
-    const std::int64_t count = list.walk(terms, row, [&](std::int64_t size) HWY_ATTR {
-      std::int64_t marked = 0;
-#pragma GCC unroll 4
-      for (std::int64_t k = 0; k < size; ++k) marked += std::exchange(marks[list.columns[k]], 1);
-      repeats += marked;
-    });
-    job.lengths[row] = static_cast<I>(count - repeats);
-    if (count <= kMaxCountedTerms) {
-      unmark(count);
-    } else {
-      list.walk(terms, row, unmark);
-    }
+    const std::int64_t count = list.sum_row(terms, row);
+    if (count == list.kTooMany) return row;
+    job.lengths[row] = static_cast<I>(count);
   }
-}
-
-/// Gives each new column the number after `last`, writes each term's number, and returns the last.
-HWY_NOINLINE unsigned number_terms(const std::uint32_t* columns, std::int64_t size, std::uint8_t* marks,
-                                   unsigned last, std::uint8_t* numbers) {
-#pragma GCC unroll 4
-  for (std::int64_t k = 0; k < size; ++k) {
-    std::uint8_t& mark = marks[columns[k]];
-    // In arithmetic, since a branch would be mispredicted.
-    const unsigned is_new = mark == 0 ? 1 : 0;
-    last += is_new;
-    numbers[k] = mark = static_cast<std::uint8_t>(mark | (last & (0 - is_new)));
-  }
-  return last;
+  return rows.end;
 }
 
 template <class T, class I>
 std::int64_t fill_marked(const ValuesJob<T, I>& shared_job, Range rows) {
   const ValuesJob<T, I> job = shared_job;
-  std::uint8_t* const marks = job.marks;
-  RowTerms<T, kBatchTerms> list;
-  std::uint8_t numbers[kBatchTerms];
-  // By number. The sort reads whole vectors, and takes the columns from the second on.
-  std::uint32_t columns[kMarks + 1] = {};
-  T sums[kMarks] = {};
-  std::uint32_t keys[kMarks];
+  RowTerms<T, kBatchTerms> list(job.marks);
+  std::uint32_t keys[kMaxSortedKeys];
+  std::int64_t next = job.lengths != nullptr ? 0 : entries_of(job.c, rows).begin;
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-    const Range result = entries_of(job.c, row);
-    if (result.size() > std::min(kMarks - 1, kMaxSortedKeys)) return row;
-    unsigned last = 0;
-    const auto add = [&](std::int64_t size) HWY_ATTR {
-      last = number_terms(list.columns, size, marks, last, numbers);
-#pragma GCC unroll 4
-      for (std::int64_t k = 0; k < size; ++k) {
-        const std::uint8_t number = numbers[k];
-        sums[number] += list.values()[k];
-        columns[number] = list.columns[k];
-      }
-    };
-    list.walk(job.terms, row, add, job.epilogue.alpha, job.epilogue.beta);
-    sort_keys<kMarkBits>(columns + 1, static_cast<int>(result.size()), 0, keys);
-    for (std::int64_t k = 0; k < result.size(); ++k) {
-      const std::uint32_t column = keys[k] >> kMarkBits;
-      job.new_columns[result.begin + k] = static_cast<I>(column) + job.c.base;
-      job.values[result.begin + k] = sums[keys[k] % kMarks + 1];
-      marks[column] = 0;
-    }
-    std::fill_n(sums + 1, result.size(), T(0));
+    if (job.lengths == nullptr && entries_of(job.c, row).size() > kMaxSortedKeys) return row;
+    const std::int64_t count = list.sum_row(job.terms, row, job.epilogue.alpha, job.epilogue.beta);
+    if (count > kMaxSortedKeys || next + count > job.c.nnz) return row;
+    if (job.lengths != nullptr) job.lengths[row] = static_cast<I>(count);
+    sort_keys<kPositionBits>(list.columns, static_cast<int>(count), 0, keys);
+    for (std::int64_t k = 0; k < count; ++k)
+      job.new_columns[next + k] = static_cast<I>(keys[k] >> kPositionBits) + job.c.base;
+    for (std::int64_t k = 0; k < count; ++k)
+      job.values[next + k] = list.values()[keys[k] % (1 << kPositionBits)];
+    next += count;
   }
   return rows.end;
 }
 
-void any_count_marked(AnyIndex<PatternJob> job, Range rows) {
-  std::visit([&](const auto* typed) { count_marked(*typed, rows); }, job);
+std::int64_t any_count_marked(AnyIndex<PatternJob> job, Range rows) {
+  return std::visit([&](const auto* typed) { return count_marked(*typed, rows); }, job);
 }
 
 std::int64_t any_fill_marked(AnyValueAndIndex<ValuesJob> job, Range rows) {
@@ -146,8 +154,8 @@ HWY_EXPORT(any_count_marked);
 HWY_EXPORT(any_fill_marked);
 
 template <class I>
-void count_marked_rows(const PatternJob<I>& job, Range rows) {
-  HWY_DYNAMIC_DISPATCH(any_count_marked)(&job, rows);
+std::int64_t count_marked_rows(const PatternJob<I>& job, Range rows) {
+  return HWY_DYNAMIC_DISPATCH(any_count_marked)(&job, rows);
 }
 
 template <class T, class I>
@@ -155,7 +163,7 @@ std::int64_t fill_marked_rows(const ValuesJob<T, I>& job, Range rows) {
   return HWY_DYNAMIC_DISPATCH(any_fill_marked)(&job, rows);
 }
 
-#define INSTANTIATE(I) template void count_marked_rows(const PatternJob<I>&, Range);
+#define INSTANTIATE(I) template std::int64_t count_marked_rows(const PatternJob<I>&, Range);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 #undef INSTANTIATE
 

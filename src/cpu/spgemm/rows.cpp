@@ -23,16 +23,6 @@ HWY_INLINE void add_row(BitmapSet& set, const PackedRows<I>& matrix, std::int64_
   for (std::int64_t k = entries.begin; k < entries.end; ++k) set.add_word(matrix.words[k], matrix.bits[k]);
 }
 
-/// True of all but one unknown at each node of a finite-element mesh.
-template <class I>
-HWY_INLINE bool repeats_row_above(const Pattern<I>& a, std::int64_t row) {
-  const Range entries = entries_of(a, row);
-  const I* const columns = a.column_indices + entries.begin;
-  const std::int64_t length = entries.size();
-  return length >= kMinRepeatedRow && entries_of(a, row - 1).size() == length &&
-         columns[0] == columns[-length] && std::equal(columns, columns + length, columns - length);
-}
-
 template <class Set, class I, class Rows>
 HWY_NOINLINE void collect_columns(const PatternJob<I>& shared_job, const Rows& shared_b, Range rows) {
   // Local copies cannot alias the output.
@@ -94,6 +84,45 @@ HWY_INLINE void for_each_term(const ValuesJob<T, I>& job, std::int64_t row, cons
   if (job.terms.has_addend()) add(job.terms.d, entries_of(job.terms.d, row), job.epilogue.beta);
 }
 
+/// Sums up to kEqualRows rows that have the same columns in A, a lane to each, so that B is walked once.
+template <class T, class I>
+HWY_INLINE void sum_equal_rows(const ValuesJob<T, I>& job, Range rows) {
+  constexpr int kWidth = std::min(kLanes<T>, kEqualRows);
+  const hn::CappedTag<T, kWidth> tag;
+  const CsrView<T, I>& a = job.terms.a;
+  const CsrView<T, I>& b = job.terms.b;
+  const Range entries = entries_of(a, rows.begin);
+  const Range result = entries_of(job.c, rows.begin);
+  const I* const columns = job.c.column_indices + result.begin;
+  for (std::int64_t k = 0; k < result.size(); ++k)
+    job.places[columns[k] - columns[0]] = static_cast<std::uint16_t>(k * kEqualRows);
+  const std::int64_t origin = columns[0] - job.c.base + b.base;
+  const auto later = [&](std::int64_t lane) { return std::min(lane, rows.size() - 1) * entries.size(); };
+  for (std::int64_t k = entries.begin; k < entries.end; ++k) {
+    fetch_row_ahead(a, k, b);
+    hn::Vec<decltype(tag)> factors[kEqualRows / kWidth];
+    for (int v = 0; v < kEqualRows / kWidth; ++v) {
+      const auto values =
+          collect(tag, [&](int lane) HWY_ATTR { return a.values + k + later(v * kWidth + lane); });
+      factors[v] = hn::Mul(hn::Set(tag, job.epilogue.alpha), values);
+    }
+    const Range input = entries_of(b, a.column_indices[k] - a.base);
+#pragma GCC unroll 4
+    for (std::int64_t j = input.begin; j < input.end; ++j) {
+      T* sums = job.window + job.places[b.column_indices[j] - origin];
+      for (const auto& factor : factors) {
+        hn::StoreU(hn::Add(hn::LoadU(tag, sums), hn::Mul(factor, hn::Set(tag, b.values[j]))), tag, sums);
+        sums += kWidth;
+      }
+    }
+  }
+  for (std::int64_t lane = 0; lane < rows.size(); ++lane) {
+    T* const values = job.values + result.begin + lane * result.size();
+    for (std::int64_t k = 0; k < result.size(); ++k) values[k] = job.window[k * kEqualRows + lane];
+  }
+  std::fill_n(job.window, result.size() * kEqualRows, T(0));
+}
+
 template <class T, class I>
 void find_values(const ValuesJob<T, I>& shared_job, Range rows) {
   const ValuesJob<T, I> job = shared_job;
@@ -103,7 +132,22 @@ void find_values(const ValuesJob<T, I>& shared_job, Range rows) {
     if (length == 0) continue;
     const I* const columns = job.c.column_indices + result.begin;
     T* const values = job.values + result.begin;
-    if (columns[length - 1] - columns[0] < job.window_size) {
+    const bool fits_window = columns[length - 1] - columns[0] < job.window_size;
+    if constexpr (!is_complex<T>) {
+      Range equal{row, row + 1};
+      if (job.places != nullptr && fits_window &&
+          length * kEqualRows <= std::min<std::int64_t>(job.window_size, UINT16_MAX)) {
+        while (equal.size() < kEqualRows && equal.end < rows.end &&
+               repeats_row_above(pattern_of(job.terms.a), equal.end))
+          ++equal.end;
+      }
+      if (equal.size() > 1) {
+        sum_equal_rows(job, equal);
+        row = equal.end - 1;
+        continue;
+      }
+    }
+    if (fits_window) {
       const std::int64_t first = columns[0];
       for_each_term(job, row, [&](const CsrView<T, I>& term, Range entries, T factor) HWY_ATTR {
         const std::int64_t origin = first - job.c.base + term.base;

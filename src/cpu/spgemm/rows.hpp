@@ -43,13 +43,28 @@ template <class Left, class Right>
   fetch_entries(b, b.row_offsets[a.column_indices[entry + kEntriesAhead] - a.base]);
 }
 
+/// True of all but one unknown at each node of a finite-element mesh.
+template <class I>
+[[gnu::always_inline]] inline bool repeats_row_above(const Pattern<I>& a, std::int64_t row) {
+  const Range entries = entries_of(a, row);
+  const I* const columns = a.column_indices + entries.begin;
+  const std::int64_t length = entries.size();
+  return length >= kMinRepeatedRow && entries_of(a, row - 1).size() == length &&
+         columns[0] == columns[-length] && std::equal(columns, columns + length, columns - length);
+}
+
+struct ColumnMarks {
+  std::uint16_t* data = nullptr;  ///< one for each column; null unless rows go to the kernel that uses them
+  bool are_scattered = false;     ///< whether a row's terms will mostly miss the nearest cache
+};
+
 template <class I>
 struct PatternJob {
   detail::ProductTerms<Pattern<I>> terms;
   PackedRows<I> packed;
   ColumnBitmap bitmap;
-  std::uint8_t* marks = nullptr;  ///< a zero for each column
-  I* lengths = nullptr;           ///< if set, it takes each row's length, and the rest is unused
+  ColumnMarks marks;
+  I* lengths = nullptr;  ///< if set, it takes each row's length, and the rest is unused
   const I* row_offsets = nullptr;
   I* column_indices = nullptr;
   int base = 0;
@@ -70,7 +85,12 @@ struct ValuesJob {
   /// Zeros, where a row whose columns lie this close together is summed.
   T* window;
   std::int64_t window_size;
-  std::uint8_t* marks = nullptr;  ///< a zero for each column
+  ColumnMarks marks;
+  /// One for each column of the window. With them, rows that repeat the one above are summed together.
+  std::uint16_t* places = nullptr;
+  /// If set, fill_marked_rows needs no offsets. It writes each row's length here, and its entries from the
+  /// start of the arrays on, while they fit in c.nnz.
+  I* lengths = nullptr;
 };
 
 template <class T, class I>
@@ -85,10 +105,10 @@ std::int64_t count_short_rows(const PatternJob<I>& job, Range rows);
 template <class T, class I>
 std::int64_t fill_short_rows(const ValuesJob<T, I>& job, Range rows);
 
-// These need the marks. The second writes columns too, and stops at the first row with too many.
+// These need the marks. They stop at the first row with too many columns.
 
 template <class I>
-void count_marked_rows(const PatternJob<I>& job, Range rows);
+std::int64_t count_marked_rows(const PatternJob<I>& job, Range rows);
 
 template <class T, class I>
 std::int64_t fill_marked_rows(const ValuesJob<T, I>& job, Range rows);

@@ -25,15 +25,27 @@ constexpr int kBatchTerms = 1024;
 /// It copies terms in whole chunks of this size.
 constexpr int kTermsPerCopy = 8;
 
-// A byte for each column marks a row's columns where B's rows are short and of uneven lengths. Long or even
+// Two bytes for each column mark a row's columns where B's rows are short and of uneven lengths. Long or even
 // ones are walked quicker in place, since the branch at their end costs little.
 constexpr std::int64_t kMaxMarkedColumns = 1 << 24;
 constexpr std::int64_t kMaxMarkedInputRow = 32;
 constexpr std::int64_t kMinMarkedTerms = 32;
 /// With fewer terms for each entry of the result, it is as quick to sort them all.
 constexpr double kMinMarkedTermsPerEntry = 1.3;
-/// A row with more terms than this is listed twice to be counted.
+/// Marks are prefetched if they are more than this, and few neighbours in a row of B share a word of bits.
+constexpr std::int64_t kMaxCachedMarks = 1 << 16;
+constexpr double kScatteredWordsPerTerm = 0.9;
+/// The batch of terms when rows are counted. A row with more than half as many columns goes elsewhere.
 constexpr int kMaxCountedTerms = 4096;
+
+// Where the result is no larger than the operands, copying it costs less than a symbolic phase.
+/// Its size is estimated from one row in so many, and from no more than so many.
+constexpr std::int64_t kRowsPerCountedRow = 32;
+constexpr std::int64_t kMaxCountedRows = 128;
+/// Longer rows would mostly be too long to sort in registers.
+constexpr std::int64_t kMaxOnePassRow = 100;
+/// A thread takes space for this many entries at a time.
+constexpr std::int64_t kEntriesPerReservation = 1 << 14;
 
 /// The largest dense accumulator of a thread.
 constexpr std::int64_t kWindowBytes = 1 << 20;
@@ -45,6 +57,8 @@ constexpr std::int64_t kEntriesPerRun = 4096;
 constexpr std::int64_t kEntriesAhead = 8;
 /// A shorter row of A is not compared with the one above.
 constexpr std::int64_t kMinRepeatedRow = 8;
+/// So many rows with the same columns are summed together.
+constexpr int kEqualRows = 4;
 /// Entries of a row of A before the first check of whether the output row is full.
 constexpr std::int64_t kFirstFullRowCheck = 64;
 

@@ -1,6 +1,9 @@
 // The inner loops of SpMM.
 #include "cpu/common/row_product.hpp"
 
+#include <hwy/cache_control.h>
+
+#include "cpu/common/prefetch.hpp"
 #include "cpu/primitives/dense_transpose.hpp"
 #include "cpu/spmm/tuning.hpp"
 
@@ -13,19 +16,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace gossamer::cpu::HWY_NAMESPACE {
 
-/// Out of their stored order, the processor cannot foresee where the next rows of A and C lie.
+/// Out of their stored order, the processor cannot foresee where the next values of A and rows of C lie.
 template <class T, class I>
 HWY_INLINE void fetch_ahead(const RowProduct<T, I>& p, std::int64_t row, Range panel) {
-  const auto fetch_all = [](const auto* first, std::int64_t count) {
-    const auto bytes = std::min<std::int64_t>(count * sizeof(*first), kMaxFetchedBytes);
-    for (std::int64_t at = 0; at < bytes; at += 64) fetch(first, at);
-    fetch(first, bytes - 1);
+  const auto fetch_all = [](const T* first, std::int64_t count) {
+    const auto bytes = std::min<std::int64_t>(count * sizeof(T), kMaxFetchedBytes);
+    for (std::int64_t at = 0; at < bytes; at += kLineBytes) fetch_to_l2(first, at);
+    fetch_to_l2(first, bytes - 1);
   };
   if (row + kRowsFetchedAhead >= p.c.rows) return;
   const std::int64_t later = row + kRowsFetchedAhead;
-  fetch_all(p.columns + p.begins[later], p.ends[later] - p.begins[later]);
-  fetch_all(p.values + p.begins[later], p.ends[later] - p.begins[later]);
-  fetch_all(p.c.data + p.outputs[row + 1] * p.c.row_stride + panel.begin, panel.size());
+  fetch_all(p.values + p.first_values[later], p.ends[later] - p.begins[later]);
+  if (!p.bypasses_cache) fetch_all(p.c.data + p.outputs[later] * p.c.row_stride + panel.begin, panel.size());
 }
 
 struct PanelRows {
@@ -35,16 +37,31 @@ struct PanelRows {
                                        std::int64_t stride) {
     const RowProduct<T, I> p = product;  // A local copy cannot alias the output.
     const T* const b = p.b + panel.begin;
+    constexpr std::int64_t kBytes = sizeof(RealOf<T>) * Lanes * Count;
+    constexpr std::int64_t kAhead = kLinesOfBFetchedAhead / ceil_div(kBytes, kLineBytes);
+    const bool straddles = (reinterpret_cast<std::uintptr_t>(b) | p.b_stride * sizeof(T)) % kLineBytes != 0;
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
       if (p.outputs != nullptr) fetch_ahead(p, row, panel);
       std::int64_t k = p.begins[row];
       const std::int64_t end = p.ends[row];
       if (end - k > kLongestWholeRow) return row;
+      const T* const values = p.values + (p.outputs != nullptr ? p.first_values[row] - k : 0);
       const auto add = [&](Sums<T, Lanes, Count>& sums, std::int64_t entry) HWY_ATTR {
-        sums.add(conjugate_if(p.conjugated, p.values[entry]), b + p.columns[entry] * p.b_stride);
+        sums.add(conjugate_if(p.conjugated, values[entry]), b + p.columns[entry] * p.b_stride);
       };
       Sums<T, Lanes, Count> sums(panel.size());
-      if constexpr (Count <= 2 && !is_complex<T>) {
+      if (kBytes >= kLineBytes && p.has_large_b) {
+        for (std::int64_t entry = k; entry < end; entry += kLineBytes / std::max(sizeof(T), sizeof(I))) {
+          fetch_to_l2(p.columns + entry, kStreamLead);
+          if (p.outputs == nullptr) fetch_to_l2(values + entry, kStreamLead);
+        }
+        for (const std::int64_t stop = std::min(end, p.entries_end - kAhead); k < stop; ++k) {
+          const T* const later = b + p.columns[k + kAhead] * p.b_stride;
+          for (std::int64_t at = 0; at < kBytes; at += kLineBytes) fetch_to_l2(later, at);
+          if (straddles) fetch_to_l2(later + panel.size() - 1);
+          add(sums, k);
+        }
+      } else if constexpr (Count <= 2 && !is_complex<T>) {
         // So few sums would wait on each other.
         if (end - k >= 16) {
           auto second = sums, third = sums, fourth = sums;
@@ -60,9 +77,17 @@ struct PanelRows {
         }
       }
       for (; k < end; ++k) add(sums, k);
-      sums.apply_epilogue(p.outputs != nullptr ? p.c.data + p.outputs[row] * stride + panel.begin
-                                               : output + (row - rows.begin) * stride,
-                          p.epilogue);
+      T* const to = p.outputs != nullptr ? p.c.data + p.outputs[row] * stride + panel.begin
+                                         : output + (row - rows.begin) * stride;
+      if constexpr (Lanes == kLanes<RealOf<T>> && !is_complex<T>) {
+        if (p.bypasses_cache) {
+          const hn::ScalableTag<T> tag;
+          for (int v = 0; v < Count; ++v)
+            hn::Stream(hn::Mul(hn::Set(tag, p.epilogue.alpha), sums.sums[v]), tag, to + sums.start(v));
+          continue;
+        }
+      }
+      sums.apply_epilogue(to, p.epilogue);
     }
     return rows.end;
   }
@@ -105,7 +130,13 @@ std::int64_t multiply_column_panels(const RowProduct<T, I>& product, Range rows)
 }
 
 std::int64_t any_multiply_column_panels(AnyValueAndIndex<RowProduct> product, Range rows) {
-  return std::visit([&](const auto* typed) { return multiply_column_panels(*typed, rows); }, product);
+  return std::visit(
+      [&](const auto* typed) {
+        const std::int64_t stop = multiply_column_panels(*typed, rows);
+        if (typed->bypasses_cache) hwy::FlushStream();
+        return stop;
+      },
+      product);
 }
 
 }  // namespace gossamer::cpu::HWY_NAMESPACE

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/kernel_choice.hpp"
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/row_product.hpp"
 #include "cpu/common/sell.hpp"
 #include "cpu/primitives/dense_transpose.hpp"
@@ -21,6 +22,28 @@ DenseView<T> columns_of(DenseView<T> matrix, Range columns) {
   matrix.data += columns.begin * matrix.column_stride;
   matrix.cols = columns.size();
   return matrix;
+}
+
+/// Whether B is row-major, outgrows the caches, and has rows of at least a cache line.
+template <class T>
+bool is_large(const DenseView<const T>& b) {
+  const std::int64_t row_bytes = b.cols * std::int64_t{sizeof(T)};
+  return b.column_stride == 1 && row_bytes >= kLineBytes && b.rows > kMaxCachedBytesOfB / row_bytes;
+}
+
+/// B is row-major.
+template <class T, class I>
+RowProduct<T, I> row_major_product(const SparseOperand<T, I>& a, const DenseView<const T>& b,
+                                   const DenseView<T>& c, const Epilogue<T>& epilogue) {
+  RowProduct<T, I> product(a, b, c, epilogue);
+  product.has_large_b = is_large(b);
+  const std::int64_t row_bytes = c.cols * std::int64_t{sizeof(T)};
+  const bool has_whole_lines =
+      c.column_stride == 1 &&
+      (reinterpret_cast<std::uintptr_t>(c.data) | row_bytes | c.row_stride * sizeof(T)) % kLineBytes == 0;
+  product.bypasses_cache = !is_complex<T> && has_whole_lines && !epilogue.reads_output() &&
+                           c.rows >= kMinBypassingBytesOfC / row_bytes;
+  return product;
 }
 
 /// Splits a column-major B into panels whose rows, once transposed, fill a few cache lines.
@@ -127,13 +150,20 @@ std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const Pla
                                              const std::shared_ptr<const Analysis>& of_spmv) {
   const std::int64_t width = input.options.width;
   if (width == 1) return nullptr;
-  const auto analysis = std::make_shared<SpmmAnalysis<I>>();
+  const auto analysis = std::make_shared<SpmmAnalysis<T, I>>();
   if (of_spmv && of_spmv->holds_values()) analysis->sell = of_spmv;
   // Without a hint, most plans serve vectors, and those gain less than clustering costs.
   const bool outgrows_cache =
-      width > 0 && input.a.cols > kMinClusteredBytesOfB / std::int64_t{sizeof(T)} / width;
-  if (const I* order = outgrows_cache && !input.is_brief() ? input.row_order() : nullptr)
-    analysis->clusters.emplace(executor, input.context, pattern_of(input.a), order);
+      width > 0 && input.a.cols > kMaxCachedBytesOfB / std::int64_t{sizeof(T)} / width;
+  if (!outgrows_cache || input.is_brief()) return analysis;
+  const CsrView<T, I>& a = input.a;
+  if (const I* order = input.row_order()) {
+    analysis->clusters.emplace(executor, input.context, pattern_of(a), order);
+  } else if constexpr (!is_complex<T>) {
+    if (input.options.constant_values && is_dense_enough_for_tiles(executor, a.rows, a.cols, a.nnz) &&
+        input.column_reuse() < kMaxTiledReuse)
+      analysis->tiles = build_tiles(executor, input.context, a);
+  }
   return analysis;
 }
 
@@ -142,7 +172,7 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
                              const DenseView<const T>& b, const DenseView<T>& c) {
   const std::int64_t nnz = a.stored.nnz;
   const bool has_columns = b.row_stride == 1 && c.row_stride == 1;
-  const auto* plan = static_cast<const SpmmAnalysis<I>*>(analysis);
+  const auto* plan = static_cast<const SpmmAnalysis<T, I>*>(analysis);
   const bool has_sell = plan != nullptr && plan->sell;
   return detail::choose_kernel(
       executor, "spmm",
@@ -153,6 +183,9 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
         "a change of layout would cost more than it saves"},
        {"clustered", plan != nullptr && plan->clusters && b.column_stride == 1 && c.column_stride == 1, true,
         "the plan has found an order in which rows share rows of B"},
+       {"tiled", plan != nullptr && plan->tiles && is_large(b) && c.column_stride == 1,
+        c.cols * std::int64_t{sizeof(T)} > kTiledPanelBytes / 2,
+        "the plan has a copy of the matrix in tiles, each of which finds its rows of B in cache"},
        {"scatter", a.transposed && !is_complex<T>,
         c.column_stride == 1 && c.cols * std::int64_t{sizeof(T)} <= kMaxScatteredRowBytes,
         "adding each row into the result costs less than transposing the matrix"},
@@ -165,20 +198,25 @@ void spmm(const Executor& executor, const SparseOperand<T, I>& a, const Analysis
   const Epilogue<T> epilogue(scaling);
   if (epilogue.changes_nothing()) return;
   const std::string_view kernel = choose_spmm(executor, a, analysis, b, c);
-  const auto* plan = static_cast<const SpmmAnalysis<I>*>(analysis);
+  const auto* plan = static_cast<const SpmmAnalysis<T, I>*>(analysis);
   if constexpr (!is_complex<T>) {
     if (kernel == "sell") return sell_product(executor, as_sell<T>(*plan->sell), a.stored, b, c, epilogue);
     if (kernel == "scatter") return spmm_scatter(executor, a.stored, b, c, epilogue);
+    if (kernel == "tiled") {
+      multiply_tiled(executor, *plan->tiles, b, c, epilogue);
+      return multiply_long_rows(executor, row_major_product(a, b, c, epilogue), spmm_microkernel(),
+                                plan->tiles->long_rows);
+    }
   }
   if (kernel == "clustered") {
-    multiply_clustered<T, I>(executor, *plan->clusters, {a, b, c, epilogue});
+    multiply_clustered(executor, *plan->clusters, row_major_product(a, b, c, epilogue));
   } else if (kernel == "by_column") {
     for (std::int64_t j = 0; j < c.cols; ++j)
       spmv(executor, a, nullptr, b.data + j * b.column_stride, c.data + j * c.column_stride, scaling);
   } else if (a.transposed) {
     multiply_transposed(executor, a, b, c, scaling);
   } else if (b.column_stride == 1) {
-    multiply_rows<T, I>(executor, {a, b, c, epilogue}, spmm_microkernel());
+    multiply_rows(executor, row_major_product(a, b, c, epilogue), spmm_microkernel());
   } else {
     multiply_column_major(executor, a, b, c, epilogue);
   }

@@ -13,9 +13,23 @@ inline constexpr std::int64_t kTransposeCost = 24;
 inline constexpr std::int64_t kMaxScatteredColumns = 4;
 
 /// A smaller B stays in the caches whatever the order of the rows.
-inline constexpr std::int64_t kMinClusteredBytesOfB = 4 << 20;
+inline constexpr std::int64_t kMaxCachedBytesOfB = 4 << 20;
+inline constexpr std::int64_t kLinesOfBFetchedAhead = 128;
+/// In the clustered order, a row's values are fetched so many rows ahead, and no more than so many bytes.
 inline constexpr std::int64_t kRowsFetchedAhead = 4;
-inline constexpr std::int64_t kMaxFetchedBytes = 512;
+inline constexpr std::int64_t kMaxFetchedBytes = 1024;
+/// A larger C would not stay in the caches, so reading its lines only to overwrite them is wasted.
+inline constexpr std::int64_t kMinBypassingBytesOfC = 24 << 20;
+
+/// A block's sums and two tiles' rows of B share L2.
+inline constexpr std::int64_t kTiledPanelBytes = 128;
+inline constexpr std::int64_t kTileColumns = 2048;
+inline constexpr std::int64_t kMeanBlockRows = 6400;
+inline constexpr std::int64_t kMaxBlockRows = 8192;
+/// Tiles pay if a block uses each row of B this often, and the next few stored rows share less of their
+/// columns than this.
+inline constexpr std::int64_t kMinUsesPerBlock = 3;
+inline constexpr double kMaxTiledReuse = 0.6;
 
 /// Rows plus entries in a band whose rows of B one thread packs.
 inline constexpr std::int64_t kItemsPerBand = 16384;

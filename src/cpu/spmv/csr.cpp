@@ -1,9 +1,5 @@
 // A CSR matrix, as it is stored, times a vector.
-#include "cpu/spmv/csr.hpp"
-
-#include <bit>
-
-#include "cpu/spmv/tuning.hpp"
+#include "cpu/common/row_product.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/spmv/csr.cpp"
@@ -54,11 +50,11 @@ HWY_INLINE T dot_in_lanes(const RowProduct<std::complex<Real>, I>& p, const std:
     auto crossed = straight;
     for (std::int64_t k = 0; k < count; k += kWidth / 2) {
       fetch(values + k, kStreamLead);
-      const auto epilogue = hn::LoadU(tag, reinterpret_cast<const Real*>(values + k));
+      const auto factors = hn::LoadU(tag, reinterpret_cast<const Real*>(values + k));
       const auto inputs = collect<2>(
           tag, [&](int lane) HWY_ATTR { return reinterpret_cast<const Real*>(p.b + columns[k + lane]); });
-      straight = hn::MulAdd(epilogue, inputs, straight);
-      crossed = hn::MulAdd(epilogue, hn::Reverse2(tag, inputs), crossed);
+      straight = hn::MulAdd(factors, inputs, straight);
+      crossed = hn::MulAdd(factors, hn::Reverse2(tag, inputs), crossed);
     }
     Real s[4] = {};
     Real c[4] = {};
@@ -107,80 +103,11 @@ namespace {
 
 HWY_EXPORT(any_dot_rows);
 
-constexpr int kScatterUnroll = 8;
-
-/// Adds the band's rows, each times its element of x, to `sums`, which starts at the band's first column.
-template <class T, class I>
-void scatter_band(const SparseOperand<T, I>& operand, const Band& band, const T* x, T* sums) {
-  const CsrView<T, I> a = operand.stored;
-  const bool conjugated = operand.conjugated;
-  const std::int64_t origin = band.columns.begin + a.base;
-  for (std::int64_t row = band.rows.begin; row < band.rows.end; ++row) {
-    const Range entries = entries_of(a, row);
-    const T factor = x[row];
-    const auto product = [&](std::int64_t k) { return times(conjugate_if(conjugated, a.values[k]), factor); };
-    for (std::int64_t k = entries.begin;; k += kScatterUnroll) {
-      fetch(a.values + k, kStreamLead);
-      fetch(a.column_indices + k, kStreamLead / 2);
-      if (entries.end - k < kScatterUnroll) {
-#pragma GCC unroll 8
-        for (int j = 0; j < kScatterUnroll - 1; ++j) {
-          if (k + j >= entries.end) break;
-          sums[a.column_indices[k + j] - origin] += product(k + j);
-        }
-        break;
-      }
-      // Before the stores, which might alias the values, the products can share vector instructions.
-      T products[kScatterUnroll];
-      for (int j = 0; j < kScatterUnroll; ++j) products[j] = product(k + j);
-      for (int j = 0; j < kScatterUnroll; ++j) sums[a.column_indices[k + j] - origin] += products[j];
-    }
-  }
-}
-
 }  // namespace
-
-template <class T, class I>
-void spmv_scatter(const Executor& executor, const SparseOperand<T, I>& a, const T* x, T* y,
-                  const Epilogue<T>& epilogue) {
-  const CsrView<T, I>& stored = a.stored;
-  const auto parts =
-      std::bit_floor<std::uint64_t>(std::min(stored.nnz / kEntriesPerScatterBand, kMaxScatterBands));
-  std::vector<Band> bands{{{0, stored.rows}, {0, stored.cols}}};
-  if (parts > 1) bands = find_bands(executor, pattern_of(stored), static_cast<std::int64_t>(parts));
-  join_bands(bands, stored.cols + stored.nnz / 2);
-
-  const Scratch<T> storage(executor, total_width(bands));
-  std::vector<T*> sums{storage.data()};
-  for (const Band& band : bands) sums.push_back(sums.back() + band.columns.size());
-  parallel_tasks(threads_for(executor, stored.nnz), std::ssize(bands), [&](std::int64_t k, int) {
-    std::fill(sums[k], sums[k + 1], T(0));
-    scatter_band(a, bands[k], x, sums[k]);
-  });
-
-  parallel_ranges(executor, stored.cols, ceil_div(storage.size() + 1, stored.cols), [&](Range columns) {
-    constexpr std::int64_t kTile = 512;
-    for (std::int64_t left = columns.begin; left < columns.end; left += kTile) {
-      const std::int64_t right = std::min(left + kTile, columns.end);
-      T totals[kTile] = {};
-      for (std::size_t k = 0; k < bands.size(); ++k) {
-        const Range reach = bands[k].columns;
-        for (std::int64_t j = std::max(left, reach.begin); j < std::min(right, reach.end); ++j) {
-          totals[j - left] += sums[k][j - reach.begin];
-        }
-      }
-      for (std::int64_t j = left; j < right; ++j) epilogue.apply(totals[j - left], &y[j]);
-    }
-  });
-}
 
 RowKernel dot_kernel() {
   return HWY_DYNAMIC_DISPATCH(any_dot_rows);
 }
-
-#define INSTANTIATE(T, I) \
-  template void spmv_scatter(const Executor&, const SparseOperand<T, I>&, const T*, T*, const Epilogue<T>&);
-GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cpu
 #endif

@@ -1,7 +1,7 @@
 // Analyses a matrix for products with vectors, and chooses their kernel.
 #include "base/kernel_choice.hpp"
-#include "cpu/common/sell.hpp"
-#include "cpu/spmv/csr.hpp"
+#include "cpu/spmv/scatter.hpp"
+#include "cpu/spmv/sell_build.hpp"
 #include "cpu/spmv/tuning.hpp"
 #include "kernels/spmv.hpp"
 
@@ -15,9 +15,33 @@ bool has_many_short_rows(const CsrView<T, I>& a) {
   return static_cast<double>(count) >= kMinShortRowShare * static_cast<double>(a.rows);
 }
 
+/// Whether most of a sample of slices would reach too far for 16-bit indices.
+template <class T, class I>
+bool has_wide_rows(const CsrView<T, I>& a) {
+  constexpr std::int64_t kSamples = 64;
+  constexpr std::int64_t kSampledEntries = 256;
+  std::int64_t wide = 0;
+  for (std::int64_t sample = 0; sample < kSamples; ++sample) {
+    const I* const first = a.column_indices + part_of(a.nnz - kSampledEntries, kSamples, sample).begin;
+    const auto [lowest, highest] = std::minmax_element(first, first + kSampledEntries);
+    wide += *highest - *lowest >= kMaxUnstagedColumns ? 1 : 0;
+  }
+  return 2 * wide > kSamples;
+}
+
+/// For the stored order of a matrix with more than kMaxUnstagedColumns entries.
+template <class T, class I>
+bool staging_pays(const Executor& executor, const PlanInput<T, I>& input) {
+  return has_wide_rows(input.a) && input.column_reuse() < kMinNearbyReuse &&
+         uses_within_stage(executor, pattern_of(input.a)) >= kMinUsesWithinStage;
+}
+
 template <class T>
 std::string_view reason_for(const SellMatrix<T>& sell) {
-  if (sell.outputs) return "the plan has a copy of the matrix, in an order in which rows share elements of x";
+  if (sell.places) return "the plan has a copy of the matrix, in an order in which rows share elements of x";
+  if (sell.staging)
+    return "the plan has a copy of the matrix, whose rows gather the elements of x that they share";
+  if (sell.codes) return "the plan has a copy of the matrix, with short codes for its few distinct values";
   if (sell.values) return "the plan has a copy of the matrix that is laid out for vector instructions";
   return "the plan has grouped the short rows by length and shortened the indices";
 }
@@ -31,12 +55,16 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
     const bool copies = input.options.constant_values;
     // A copy changes the sums of SpMM, which must not depend on the number of products.
     if (input.is_brief() && (width == 1 || !copies)) return nullptr;
-    if (width > (copies ? kMaxSellColumns : 1) || input.a.cols > INT32_MAX) return nullptr;
-    const bool outgrows_cache = input.a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
-    if (const I* order = copies && outgrows_cache ? input.row_order() : nullptr)
-      return build_reordered_sell(executor, input.context, input.a, order);
-    if (copies || executor.settings().kernel == "sell" || has_many_short_rows(input.a))
-      return build_sell(executor, input.context, input.a, copies);
+    const CsrView<T, I>& a = input.a;
+    if (width > (copies ? kMaxSellColumns : 1) || a.cols > INT32_MAX) return nullptr;
+    if (copies && a.cols > kMaxUnstagedColumns && std::max(a.rows, a.cols) <= a.nnz && a.nnz < INT32_MAX) {
+      const bool outgrows_cache = a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
+      const I* const order = outgrows_cache ? input.row_order() : nullptr;
+      if (order != nullptr || staging_pays(executor, input))
+        return build_staged_sell(executor, input.context, a, order);
+    }
+    if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))
+      return build_sell(executor, input.context, a, copies);
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 // A matrix in SELL-C-sigma times a few vectors. Each row is summed in the order of the CSR kernel.
 #include "cpu/common/sell.hpp"
-#include "cpu/common/row_product.hpp"
+#include "cpu/common/prefetch.hpp"
+#include "cpu/spmv/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/spmv/sell.cpp"
@@ -25,39 +26,109 @@ HWY_INLINE void add_partial_sums(Sum (&partial)[Slice::kLanes], const Add& add) 
   }
 }
 
-/// Reads a slice, step by step.
-template <Columns Kind, class T>
-struct Steps {
+/// As collect(), but by broadcasts and blends, which x86 runs on more ports than it does shuffles. Each run
+/// of `Width` lanes gets the numbers from `address(first)` on.
+template <int Width, class Tag, class Address>
+HWY_INLINE hn::Vec<Tag> blend(Tag tag, const Address& address, int first = 0) {
+  if constexpr (Width == 1) {
+    return hn::Set(tag, *address(first));
+  } else {
+    const auto lower = blend<Width / 2>(tag, address, first);
+    const auto upper = blend<Width / 2>(tag, address, first + Width / 2);
+    if constexpr (Width == 2) {
+      return hn::OddEven(upper, lower);
+    } else if constexpr (Width == hn::MaxLanes(Tag())) {
+      return ConcatUpperLower(tag, upper,
+                              lower);  // Unqualified, because the scalar target has no such function.
+    } else if constexpr (sizeof(hn::TFromD<Tag>) == sizeof(double)) {
+      return hn::OddEvenBlocks(upper, lower);
+    } else {
+      const hn::Repartition<double, Tag> pairs;
+      return hn::BitCast(tag, hn::OddEven(hn::BitCast(pairs, upper), hn::BitCast(pairs, lower)));
+    }
+  }
+}
+
+/// A sum for each lane of a slice.
+template <class T>
+struct LaneSums {
   static constexpr int kWidth = std::min(kLanes<T>, Slice::kLanes);
   static constexpr int kVectors = Slice::kLanes / kWidth;
   using Tag = hn::CappedTag<T, kWidth>;
 
-  struct Sums {
-    HWY_INLINE Sums() {
-      for (auto& vector : vectors) vector = hn::Zero(Tag());
-    }
-    HWY_INLINE void store(T* lanes) const {
-      for (int v = 0; v < kVectors; ++v) hn::StoreU(vectors[v], Tag(), lanes + v * kWidth);
-    }
+  HWY_INLINE explicit LaneSums(T each = 0) {
+    for (auto& vector : vectors) vector = hn::Set(Tag(), each);
+  }
+  HWY_INLINE void scale(T factor) {
+    for (auto& vector : vectors) vector = hn::Mul(hn::Set(Tag(), factor), vector);
+  }
+  HWY_INLINE void store(T* lanes) const {
+    for (int v = 0; v < kVectors; ++v) hn::StoreU(vectors[v], Tag(), lanes + v * kWidth);
+  }
 
-    hn::Vec<Tag> vectors[kVectors];
-  };
+  hn::Vec<Tag> vectors[kVectors];
+};
 
-  /// Only a step that may lack entries has to keep x out of its empty lanes.
+/// Gives the values of one slot after another, where each slot has its own.
+template <class T>
+struct StoredValues {
+  StoredValues(const SellMatrix<T>& sell, const SliceWindow& window)
+      : values(sell.values.value().data() + window.slot * Slice::kLanes) {}
+
+  HWY_INLINE const T* ahead(std::int64_t slots) const { return values + slots * Slice::kLanes; }
+  HWY_INLINE const T* next() { return std::exchange(values, ahead(1)); }
+  HWY_INLINE void fetch_ahead(const StreamPrefetcher& prefetcher, int slot) const {
+    if (slot * Slice::kLanes * sizeof(T) % kLineBytes == 0) prefetcher.advance(values);
+  }
+
+  const T* values;
+};
+
+/// The same from a dictionary.
+template <class T>
+struct CodedValues {
+  CodedValues(const SellMatrix<T>& sell, const SliceWindow& window)
+      : dictionary(sell.values.value().data() + window.dictionary * Slice::kLanes),
+        codes(sell.codes.value().data() + window.slot) {}
+
+  HWY_INLINE const T* ahead(std::int64_t slots) const {
+    return dictionary + std::int64_t{codes[slots]} * Slice::kLanes;
+  }
+  HWY_INLINE const T* next() { return dictionary + std::int64_t{*codes++} * Slice::kLanes; }
+  HWY_INLINE void fetch_ahead(const StreamPrefetcher& /*prefetcher*/, int /*slot*/) const {}
+
+  const T* dictionary;
+  const std::uint16_t* codes;
+};
+
+/// Reads a slice slot by slot, and leaves `values` and `indices` at the next slice.
+template <Columns Kind, class T, class Values>
+struct SliceReader {
+  using Sums = LaneSums<T>;
+  using Tag = typename Sums::Tag;
+  static constexpr int kWidth = Sums::kWidth;
+  static constexpr int kVectors = Sums::kVectors;
+
+  /// Only a slot that may lack entries has to keep x out of its empty lanes. `unrolled` is its place
+  /// in an unrolled loop, by which a line is fetched only once.
   template <bool IsFull>
-  HWY_INLINE void add_next(Sums& sums) {
+  HWY_INLINE void add_next(Sums& sums, int unrolled = 0) {
     const Tag tag;
     const hn::RebindToUnsigned<Tag> bits;
-    fetch(values, kStreamLead);
-    if constexpr (Kind != Columns::consecutive) fetch(indices, kStreamLead / 2);
-    for (int v = 0; v < kVectors; ++v, values += kWidth) {
-      const auto factors = hn::Load(tag, values);
+    values.fetch_ahead(prefetcher, unrolled);
+    const T* const slot = values.next();
+    const T* const first = x + place_in_run;
+    if (Kind != Columns::consecutive &&
+        unrolled * Slice::indices_per_slot(Kind) * sizeof(*indices) % kLineBytes == 0)
+      prefetcher.advance(indices, kStreamLead / 2);
+    for (int v = 0; v < kVectors; ++v) {
+      const auto factors = hn::Load(tag, slot + v * kWidth);
       hn::Vec<Tag> inputs;
       if constexpr (Kind == Columns::consecutive) {
-        inputs = hn::LoadU(tag, x + column_at<Kind>(indices, 0) + v * kWidth);
+        inputs = hn::LoadU(tag, first + column_at<Kind>(indices, 0) + v * kWidth);
       } else {
-        inputs =
-            collect(tag, [&](int lane) HWY_ATTR { return x + column_at<Kind>(indices, v * kWidth + lane); });
+        inputs = blend<kWidth>(
+            tag, [&](int lane) HWY_ATTR { return first + column_at<Kind>(indices, v * kWidth + lane); });
         if constexpr (!IsFull) {
           const auto empty = hn::Eq(hn::BitCast(bits, factors), hn::BitCast(bits, hn::SignBit(tag)));
           inputs = hn::IfThenZeroElse(hn::RebindMask(tag, empty), inputs);
@@ -65,83 +136,105 @@ struct Steps {
       }
       sums.vectors[v] = hn::MulAdd(factors, inputs, sums.vectors[v]);
     }
-    indices += Slice::indices_per_step(Kind);
+    if constexpr (Kind == Columns::runs) {
+      if (++place_in_run < slice.run) return;
+      place_in_run = 0;
+    }
+    indices += Slice::indices_per_slot(Kind);
   }
 
   /// A lane for each row. All have the same number of whole runs of kLanes entries.
-  HWY_INLINE void sum_rows(int steps, T* lanes) {
+  HWY_INLINE Sums sum_rows() {
+    int left = slice.slots;
     Sums partial[Slice::kLanes];
-    if (steps >= Slice::kLanes) {
-      for (; steps >= Slice::kLanes; steps -= Slice::kLanes) {
+    if (left >= Slice::kLanes) {
+      for (; left >= Slice::kLanes; left -= Slice::kLanes) {
 #pragma GCC unroll 8
-        for (Sums& sums : partial) add_next<true>(sums);
+        for (int k = 0; k < Slice::kLanes; ++k) add_next<true>(partial[k], k);
       }
       add_partial_sums<T>(partial, [](Sums& to, const Sums& from) HWY_ATTR {
         for (int v = 0; v < kVectors; ++v) to.vectors[v] = hn::Add(to.vectors[v], from.vectors[v]);
       });
     }
-    for (; steps > 0; --steps) add_next<false>(partial[0]);
-    partial[0].store(lanes);
+    for (; left > 0; --left) add_next<false>(partial[0]);
+    return partial[0];
   }
 
   /// One row in all the lanes.
-  HWY_INLINE T sum_row(int steps) {
+  HWY_INLINE T sum_row() {
     const auto is_empty = [](T value) { return value == 0 && std::signbit(value); };
-    const bool has_rest = steps > 0 && is_empty(values[steps * Slice::kLanes - 1]);
+    const bool has_rest = slice.slots > 0 && is_empty(values.ahead(slice.slots - 1)[Slice::kLanes - 1]);
     Sums sums;
-    for (int step = has_rest ? 1 : 0; step < steps; ++step) add_next<true>(sums);
+    for (int slot = has_rest ? 1 : 0; slot < slice.slots; ++slot) add_next<true>(sums);
     T partial[Slice::kLanes];
     sums.store(partial);
     add_partial_sums<T>(partial, [](T& to, T from) { to += from; });
     T sum = partial[0];
-    for (int lane = 0; has_rest && !is_empty(values[lane]); ++lane)
-      sum = multiply_add(values[lane], x[column_at<Kind>(indices, lane)], sum);
+    if (!has_rest) return sum;
+    const T* const rest = values.next();
+    for (int lane = 0; !is_empty(rest[lane]); ++lane)
+      sum = multiply_add(rest[lane], x[column_at<Kind>(indices, lane)], sum);
+    indices += Slice::indices_per_slot(Kind);
     return sum;
   }
 
-  HWY_INLINE void sum(const Slice& slice, T* lanes) {
-    if (slice.row_count > 1) return sum_rows(slice.steps, lanes);
-    lanes[0] = sum_row(slice.steps);
+  HWY_INLINE Sums sum() {
+    if (Kind == Columns::runs || slice.row_count > 1) return sum_rows();
+    return Sums(sum_row());
   }
 
-  const T* values;
-  const std::uint16_t* indices;
+  const Slice& slice;
+  Values& values;
+  const std::uint16_t*& indices;
   const T* x;
+  const StreamPrefetcher& prefetcher;
+  std::int64_t place_in_run = 0;
 };
+
+template <class Values, class T>
+HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window, const T* x, T* y,
+                                  Epilogue<T> epilogue, const StreamPrefetcher prefetcher) {
+  const SellPattern& a = sell.pattern;
+  Values values(sell, a.windows[window]);
+  const std::uint16_t* indices = a.indices.data() + a.windows[window].index;
+  T* const output = y + a.windows[window].row;
+  const Slice* const end = a.slices.data() + a.windows[window + 1].slice;
+  for (const Slice* slice = a.slices.data() + a.windows[window].slice; slice != end; ++slice) {
+    LaneSums<T> sums;
+    const T* const first = x + slice->origin;
+    if (slice->columns == Columns::near) {
+      sums = SliceReader<Columns::near, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+    } else if (slice->columns == Columns::consecutive) {
+      sums = SliceReader<Columns::consecutive, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+    } else if (slice->columns == Columns::far) {
+      sums = SliceReader<Columns::far, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+    } else {
+      sums = SliceReader<Columns::runs, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+    }
+    T lanes[Slice::kLanes];
+    if (slice->row_count < Slice::kLanes || epilogue.reads_output()) {
+      sums.store(lanes);
+      for (int lane = 0; lane < slice->row_count; ++lane)
+        epilogue.apply(lanes[lane], &output[slice->rows[lane]]);
+      continue;
+    }
+    sums.scale(epilogue.alpha);
+    if (slice->has_adjacent_rows) {
+      sums.store(output + slice->rows[0]);
+    } else {
+      sums.store(lanes);
+      for (int lane = 0; lane < Slice::kLanes; ++lane) output[slice->rows[lane]] = lanes[lane];
+    }
+  }
+}
 
 template <class T>
 void multiply_windows(const SellMatrix<T>& sell, Range windows, const T* x, T* y, Epilogue<T> epilogue) {
-  const SellPattern& a = sell.pattern;
-  const T* values = sell.values.value().data() + a.windows[windows.begin].step * Slice::kLanes;
-  const std::uint16_t* indices = a.indices.data() + a.windows[windows.begin].index;
-  const Slice* slice = a.slices.data() + a.windows[windows.begin].slice;
-  for (std::int64_t window = windows.begin; window < windows.end; ++window) {
-    T* const output = y + a.windows[window].row;
-    for (const Slice* const end = a.slices.data() + a.windows[window + 1].slice; slice != end; ++slice) {
-      T lanes[Slice::kLanes];
-      const std::int64_t steps = slice->steps;
-      if (slice->columns == Columns::near) {
-        Steps<Columns::near, T>{values, indices, x + slice->origin}.sum(*slice, lanes);
-      } else if (slice->columns == Columns::far) {
-        Steps<Columns::far, T>{values, indices, x + slice->origin}.sum(*slice, lanes);
-      } else {
-        Steps<Columns::consecutive, T>{values, indices, x + slice->origin}.sum(*slice, lanes);
-      }
-      values += steps * Slice::kLanes;
-      indices += steps * Slice::indices_per_step(slice->columns);
-      if (sell.outputs) {
-        const std::int32_t* const rows = sell.outputs->data() + a.windows[window].row;
-        for (int lane = 0; lane < slice->row_count; ++lane)
-          epilogue.apply(lanes[lane], y + rows[slice->rows[lane]]);
-      } else if (slice->row_count == Slice::kLanes && epilogue.beta == 0) {
-        for (int lane = 0; lane < Slice::kLanes; ++lane)
-          output[slice->rows[lane]] = epilogue.alpha * lanes[lane];
-      } else {
-        for (int lane = 0; lane < slice->row_count; ++lane)
-          epilogue.apply(lanes[lane], &output[slice->rows[lane]]);
-      }
-    }
-  }
+  const StreamPrefetcher prefetcher(sell.values.value().size() * std::int64_t{sizeof(T)} +
+                                    2 * sell.pattern.indices.size());
+  const auto multiply = sell.codes ? multiply_window<CodedValues<T>, T> : multiply_window<StoredValues<T>, T>;
+  for (std::int64_t window = windows.begin; window < windows.end; ++window)
+    multiply(sell, window, x, y, epilogue, prefetcher);
 }
 
 void multiply_float_windows(const SellMatrix<float>& a, Range windows, const float* x, float* y,
@@ -163,6 +256,64 @@ namespace gossamer::cpu {
 HWY_EXPORT(multiply_float_windows);
 HWY_EXPORT(multiply_double_windows);
 
+namespace {
+
+/// Calls `multiply(windows, column)` for runs of windows that cover the matrix, and for each column.
+template <class Multiply>
+void for_each_run(const Executor& executor, const SellPattern& a, std::int64_t columns,
+                  const Multiply& multiply) {
+  const std::int64_t count = std::ssize(a.windows) - 1;
+  const std::int64_t work = (a.windows.back().slot * Slice::kLanes + a.windows.back().row) * columns;
+  const int threads = threads_for(executor, work);
+  const std::int64_t parts = std::min(count, tasks_for(threads, work));
+  // A run of windows serves all the columns while it is in cache.
+  parallel_tasks(threads, parts * columns, [&](std::int64_t task, int) {
+    multiply(part_of(count, parts, task / columns), task % columns);
+  });
+}
+
+template <class T>
+void multiply_copy(const SellMatrix<T>& sell, Range windows, const T* x, T* y, const Epilogue<T>& epilogue) {
+  if constexpr (std::is_same_v<T, float>) {
+    HWY_DYNAMIC_DISPATCH(multiply_float_windows)(sell, windows, x, y, epilogue);
+  } else {
+    HWY_DYNAMIC_DISPATCH(multiply_double_windows)(sell, windows, x, y, epilogue);
+  }
+}
+
+template <class T>
+void multiply_staged(const Executor& executor, const SellMatrix<T>& sell, const T* x, T* y,
+                     const Epilogue<T>& epilogue) {
+  const Staging& staging = sell.staging.value();
+  const int threads = threads_for(executor, sell.pattern.windows.back().slot * Slice::kLanes);
+  const Scratch<T> buffers(executor, threads * staging.widest);
+  parallel_tasks(threads, std::ssize(staging.stages) - 1, [&](std::int64_t stage, int thread) {
+    const Staging::Stage first = staging.stages[stage];
+    const Staging::Stage next = staging.stages[stage + 1];
+    T* const gathered = buffers.data() + thread * staging.widest;
+    std::transform(staging.columns.data() + first.column, staging.columns.data() + next.column, gathered,
+                   [x](std::int32_t column) { return x[column]; });
+    multiply_copy(sell, {first.window, next.window}, gathered, y, epilogue);
+  });
+}
+
+/// The sums get their order by scattered reads, since scattered writes would make threads share cache lines.
+template <class T>
+void multiply_reordered(const Executor& executor, const SellMatrix<T>& sell, const T* x, T* y,
+                        const Epilogue<T>& epilogue) {
+  const Array<std::int32_t>& places = sell.places.value();
+  const Scratch<T> sums(executor, places.size());
+  multiply_staged<T>(executor, sell, x, sums.data(), {1, 0});
+  parallel_ranges(executor, places.size(), kWorkPerPermutedElement, [&](Range rows) {
+    const Epilogue<T> local = epilogue;  // A local copy cannot alias the output.
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      if (places.data()[row] != kNoPlace) local.apply(sums.data()[places.data()[row]], y + row);
+    }
+  });
+}
+
+}  // namespace
+
 template <class T, class I>
 void sell_product(const Executor& executor, const SellMatrix<T>& sell, const CsrView<T, I>& a,
                   const DenseView<const T>& b, const DenseView<T>& c, const Epilogue<T>& epilogue) {
@@ -171,23 +322,17 @@ void sell_product(const Executor& executor, const SellMatrix<T>& sell, const Csr
   const auto by_rows = [&](std::int64_t column) {
     return RowProduct<T, I>({a}, vector_view(x(column), a.cols), vector_view(y(column), a.rows), epilogue);
   };
-  const std::int64_t count = std::ssize(sell.pattern.windows) - 1;
-  const std::int64_t work = (sell.pattern.windows.back().step * Slice::kLanes + a.rows) * c.cols;
-  const int threads = threads_for(executor, work);
-  const std::int64_t parts = std::min(count, tasks_for(threads, work));
-  // A run of windows serves all the columns while it is in cache.
-  parallel_tasks(threads, parts * c.cols, [&](std::int64_t task, int) {
-    const Range windows = part_of(count, parts, task / c.cols);
-    const std::int64_t column = task % c.cols;
-    if (!sell.holds_values()) {
+  if (sell.staging) {
+    const auto multiply = sell.places ? multiply_reordered<T> : multiply_staged<T>;
+    for (std::int64_t column = 0; column < c.cols; ++column)
+      multiply(executor, sell, x(column), y(column), epilogue);
+  } else {
+    for_each_run(executor, sell.pattern, c.cols, [&](Range windows, std::int64_t column) {
+      if (sell.holds_values()) return multiply_copy(sell, windows, x(column), y(column), epilogue);
       const RowProduct<T, I> product = by_rows(column);
       multiply_in_place(&product, sell.pattern, windows);
-    } else if constexpr (std::is_same_v<T, float>) {
-      HWY_DYNAMIC_DISPATCH(multiply_float_windows)(sell, windows, x(column), y(column), epilogue);
-    } else {
-      HWY_DYNAMIC_DISPATCH(multiply_double_windows)(sell, windows, x(column), y(column), epilogue);
-    }
-  });
+    });
+  }
   for (std::int64_t column = 0; column < c.cols; ++column)
     multiply_long_rows<T, I>(executor, by_rows(column), dot_kernel(), sell.pattern.long_rows);
 }

@@ -1,6 +1,6 @@
 // SELL-C-sigma without values: they are read from the CSR array, and each row is summed in the order of the
 // CSR kernel, so the two give the same bits.
-#include "cpu/common/row_product.hpp"
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/sell.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,7 +17,7 @@ using Columns = Slice::Columns;
 /// The CSR kernel keeps this many partial sums for a row, in vectors of kDotWidth.
 constexpr int kPartialSums = Slice::kLanes;
 
-/// A row by itself, whose entries fill the lanes of one step after another.
+/// A row by itself, whose entries fill the lanes of one slot after another.
 template <Columns Kind, class T>
 HWY_INLINE T sum_row(std::int64_t length, const T* values, const std::uint16_t* indices, const T* x) {
   constexpr int kWidth = kDotWidth<T>;
@@ -26,7 +26,7 @@ HWY_INLINE T sum_row(std::int64_t length, const T* values, const std::uint16_t* 
   if (length >= kPartialSums) {
     hn::Vec<decltype(tag)> sums[kPartialSums / kWidth];
     for (auto& partial : sums) partial = hn::Zero(tag);
-    for (; length >= kPartialSums; length -= kPartialSums, indices += Slice::indices_per_step(Kind)) {
+    for (; length >= kPartialSums; length -= kPartialSums, indices += Slice::indices_per_slot(Kind)) {
       fetch(values, kStreamLead);
       for (int v = 0; v < kPartialSums / kWidth; ++v, values += kWidth) {
         const auto inputs =
@@ -46,7 +46,7 @@ template <Columns Kind, class T>
 HWY_INLINE void sum_rows(int length, const T* const* rows, const std::uint16_t* indices, const T* x,
                          T* sums) {
   T own[Slice::kLanes] = {};
-  for (int k = 0; k < length; ++k, indices += Slice::indices_per_step(Kind)) {
+  for (int k = 0; k < length; ++k, indices += Slice::indices_per_slot(Kind)) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < Slice::kLanes; ++lane)
       own[lane] = multiply_add(rows[lane][k], x[column_at<Kind>(indices, lane)], own[lane]);
@@ -68,7 +68,7 @@ HWY_INLINE void multiply_slice(const RowProduct<T, I>& p, std::int64_t first_row
   const T* rows[Slice::kLanes];
   for (int lane = 0; lane < Slice::kLanes; ++lane) rows[lane] = p.values + begins[slice.rows[lane]];
   T sums[Slice::kLanes];
-  sum_rows<Kind>(slice.steps, rows, indices, x, sums);
+  sum_rows<Kind>(slice.slots, rows, indices, x, sums);
   if (slice.row_count == Slice::kLanes && p.epilogue.beta == 0) {
     for (int lane = 0; lane < Slice::kLanes; ++lane) y[slice.rows[lane]] = p.epilogue.alpha * sums[lane];
   } else {
@@ -78,7 +78,7 @@ HWY_INLINE void multiply_slice(const RowProduct<T, I>& p, std::int64_t first_row
 
 template <class T, class I>
 void multiply_windows_in_place(const RowProduct<T, I>& product, const SellPattern& a, Range windows) {
-  constexpr std::int64_t kValuesPerLine = 64 / sizeof(T);
+  constexpr std::int64_t kValuesPerLine = kLineBytes / sizeof(T);
   const RowProduct<T, I> p = product;  // A local copy cannot alias the output.
   const T* const x = p.b + a.base;
   const std::uint16_t* indices = a.indices.data() + a.windows[windows.begin].index;
@@ -89,9 +89,9 @@ void multiply_windows_in_place(const RowProduct<T, I>& product, const SellPatter
     for (const Slice* const end = a.slices.data() + a.windows[window + 1].slice; slice != end; ++slice) {
       const std::int64_t row = a.windows[window].row;
       if (slice->row_count > 1) {
-        for (const T* const stop = ahead + slice->steps * slice->row_count; ahead < stop;
+        for (const T* const stop = ahead + slice->slots * slice->row_count; ahead < stop;
              ahead += kValuesPerLine)
-          __builtin_prefetch(ahead, 0, 2);
+          fetch_to_l2(ahead);
       }
       if (slice->columns == Columns::near) {
         multiply_slice<Columns::near>(p, row, *slice, indices, x + slice->origin);
@@ -100,7 +100,7 @@ void multiply_windows_in_place(const RowProduct<T, I>& product, const SellPatter
       } else {
         multiply_slice<Columns::consecutive>(p, row, *slice, indices, x + slice->origin);
       }
-      indices += std::int64_t{slice->steps} * Slice::indices_per_step(slice->columns);
+      indices += slice->index_count();
     }
   }
 }

@@ -1,6 +1,7 @@
 // The tuning constants of SpMV on the CPU.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace gossamer::cpu {
@@ -16,9 +17,30 @@ inline constexpr std::int64_t kMaxEmptyLanes = 32;
 inline constexpr double kMinShortRowShare = 0.4;
 /// A smaller x stays in L2 whatever the order of the rows.
 inline constexpr std::int64_t kMinClusteredBytesOfX = 1 << 20;
+/// So few columns have 16-bit indices anyway.
+inline constexpr std::int64_t kMaxUnstagedColumns = 1 << 16;
+inline constexpr std::int64_t kMaxEntriesPerStage = 400'000;
+/// Rows in their stored order are staged if the next few share less of their columns than this, but a stage
+/// uses each of its columns this often.
+inline constexpr double kMinNearbyReuse = 0.6;
+inline constexpr double kMinUsesWithinStage = 2.5;
+inline constexpr std::int32_t kMinPopularUses = 4;
+/// In multiply-adds.
+inline constexpr std::int64_t kWorkPerPermutedElement = 4;
+/// The runs of consecutive columns that may share an index, the best first.
+inline constexpr std::array<std::uint8_t, 5> kRunLengths{6, 5, 4, 3, 2};
+/// A dictionary serves about this many slots, and is kept if each of its items serves this many on average.
+inline constexpr std::int64_t kSlotsPerDictionary = 1 << 16;
+inline constexpr std::int64_t kMinSlotsPerCode = 4;
 
 /// The transposed product gives a band of rows this many entries, to repay the band's own vector of sums.
 inline constexpr std::int64_t kEntriesPerScatterBand = 32768;
 inline constexpr std::int64_t kMaxScatterBands = 128;
+/// Bands are joined until there are this many entries for each partial sum, or only this many bands.
+inline constexpr std::int64_t kEntriesPerPartialSum = 16;
+inline constexpr std::int64_t kMinScatterBands = 16;
+/// A band's columns are guessed from three runs of this many rows, and checked for so many entries at a time.
+inline constexpr std::int64_t kSampledScatterRows = 16;
+inline constexpr std::int64_t kEntriesPerScatterRun = 4096;
 
 }  // namespace gossamer::cpu

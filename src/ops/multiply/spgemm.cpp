@@ -2,6 +2,8 @@
 #include "ops/multiply/spgemm.hpp"
 #include "base/checks.hpp"
 #include "gossamer/multiply.hpp"
+#include "kernels/spgemm.hpp"
+#include "ops/dispatch.hpp"
 #include "ops/multiply/sparse_factors.hpp"
 
 namespace gossamer {
@@ -24,6 +26,15 @@ CsrMatrix<T, I> detail::multiply_sparse(const Context& context, const SparseOper
   const auto csr_b = factors.b().snapshot(context);
   const auto csr_d = d_rows.snapshot(context);
   const ProductTerms<CsrView<T, I>> terms{csr_a.view, csr_b.view, csr_d.view};
+
+  auto whole = dispatch(context, [&](const auto& executor) -> std::optional<CsrMatrix<T, I>> {
+    if constexpr (requires { spgemm_in_one_pass(executor, context, terms, scaling); }) {
+      return spgemm_in_one_pass(executor, context, terms, scaling);
+    } else {
+      return std::nullopt;
+    }
+  });
+  if (whole) return std::move(*whole);
 
   Array<I> offsets(context, a.rows() + 1);
   const std::int64_t nnz = product_offsets<I>(context, pattern_of(terms), {offsets.data()});
