@@ -31,12 +31,14 @@ detail::PatternKind classify_rows(const Pattern<I>& a, Range rows) {
   }
   if (highest >= static_cast<std::uint64_t>(a.cols)) return detail::PatternKind::invalid;
   if (descents == 0) return detail::PatternKind::canonical;
-  for (std::int64_t row = rows.begin + 1; row < rows.end; ++row) {
+  // Only the rows that start between two of these entries.
+  const I* const offsets = a.row_offsets;
+  const I* const first = std::upper_bound(offsets + rows.begin, offsets + rows.end, offsets[rows.begin]);
+  const I* const last = std::lower_bound(first, offsets + rows.end, offsets[rows.end]);
+  for (const I* offset = first; offset != last; ++offset) {
+    const I* const start = columns + (*offset - a.base);
     // Without a branch, which empty rows would mispredict.
-    const Range own = entries_of(a, row);
-    const std::int64_t k = std::clamp(own.begin, entries.begin + 1, entries.end - 1);
-    descents -= static_cast<I>(k == own.begin) & static_cast<I>(own.size() > 0) &
-                static_cast<I>(columns[k] <= columns[k - 1]);
+    descents -= static_cast<I>(offset[1] > offset[0]) & static_cast<I>(start[0] <= start[-1]);
   }
   return descents == 0 ? detail::PatternKind::canonical : detail::PatternKind::valid;
 }
