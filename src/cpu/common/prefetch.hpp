@@ -19,7 +19,8 @@ inline constexpr std::int64_t kLineBytes = 64;
 /// while a block of pages is read in order, the next block is fetched across all of its pages at once.
 class StreamPrefetcher {
  public:
-  /// `bytes` is the size of all that a product streams. With few, it fetches in order and into L1.
+  /// `bytes` is the size of one thread's share of all the arrays. With few, which may well be in cache, it
+  /// fetches in order and into L1.
   explicit StreamPrefetcher(std::int64_t bytes) : crosses_pages_(bytes >= kMinCrossingBytes) {}
 
   /// To be called for every cache line that is read. `lead` is how far ahead to fetch in order.
@@ -29,7 +30,7 @@ class StreamPrefetcher {
   }
 
  private:
-  static constexpr std::int64_t kMinCrossingBytes = std::int64_t{16} << 20;
+  static constexpr std::int64_t kMinCrossingBytes = std::int64_t{8} << 20;
   static constexpr int kPageLines = 64;
   static constexpr int kBlockPages = 8;
   static constexpr int kBlockLines = kBlockPages * kPageLines;

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/row_product.hpp"
 #include "gossamer/array.hpp"
 #include "kernels/analysis.hpp"
@@ -103,6 +104,7 @@ struct SellMatrix final : detail::Analysis {
   std::optional<Array<T>> values;
   /// With these, `values` holds dictionaries of the distinct slots, and this is each slot's place in its own.
   std::optional<Array<std::uint16_t>> codes;
+  StreamPrefetcher prefetcher{0};
   std::optional<Staging> staging;
   /// If the copy has its rows in another order, where each row of the matrix is.
   std::optional<Array<std::int32_t>> places;

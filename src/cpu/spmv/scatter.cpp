@@ -92,7 +92,7 @@ void scatter_rows(const SparseOperand<T, I>& operand, Range rows, const T* x, T*
 /// or nothing if an entry lies outside the band's, or `failed` is set.
 template <class T, class I>
 std::optional<Range> sum_band(const SparseOperand<T, I>& a, const Band& band, const T* x, T* sums,
-                              const std::atomic<bool>& failed) {
+                              int threads, const std::atomic<bool>& failed) {
   const Pattern<I> pattern = pattern_of(a.stored);
   const auto clear = [&](Range columns) {
     std::fill_n(sums + (columns.begin - band.columns.begin), columns.size(), T(0));
@@ -100,7 +100,8 @@ std::optional<Range> sum_band(const SparseOperand<T, I>& a, const Band& band, co
   const std::int64_t runs = ceil_div(entries_of(pattern, band.rows).size(), kEntriesPerScatterRun);
   const bool has_all = band.columns.size() == pattern.cols;
   // Sums all over the columns keep the cache's queues busy, and lines that stop at L2 would add to that.
-  const StreamPrefetcher prefetcher(has_all ? 0 : pattern.nnz * std::int64_t{sizeof(T) + sizeof(I)});
+  const StreamPrefetcher prefetcher(has_all ? 0
+                                            : pattern.nnz * std::int64_t{sizeof(T) + sizeof(I)} / threads);
   Range reached;
   if (has_all) clear(reached = band.columns);
   for (std::int64_t run = 0; run < runs; ++run) {
@@ -130,8 +131,9 @@ bool multiply_bands(const Executor& executor, const SparseOperand<T, I>& a, std:
   for (const Band& band : bands) sums.push_back(sums.back() + band.columns.size());
   std::vector<Range> reaches(bands.size());
   std::atomic<bool> failed = false;
-  parallel_tasks(threads_for(executor, a.stored.nnz), std::ssize(bands), [&](std::int64_t k, int) {
-    if (const auto reached = sum_band(a, bands[k], x, sums[k], failed)) {
+  const int threads = threads_for(executor, a.stored.nnz);
+  parallel_tasks(threads, std::ssize(bands), [&](std::int64_t k, int) {
+    if (const auto reached = sum_band(a, bands[k], x, sums[k], threads, failed)) {
       reaches[k] = *reached;
     } else {
       failed = true;

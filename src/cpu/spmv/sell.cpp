@@ -1,6 +1,5 @@
 // A matrix in SELL-C-sigma times a few vectors. Each row is summed in the order of the CSR kernel.
 #include "cpu/common/sell.hpp"
-#include "cpu/common/prefetch.hpp"
 #include "cpu/spmv/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -193,7 +192,8 @@ struct SliceReader {
 
 template <class Values, class T>
 HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window, const T* x, T* y,
-                                  Epilogue<T> epilogue, const StreamPrefetcher prefetcher) {
+                                  Epilogue<T> epilogue) {
+  const StreamPrefetcher prefetcher = sell.prefetcher;
   const SellPattern& a = sell.pattern;
   Values values(sell, a.windows[window]);
   const std::uint16_t* indices = a.indices.data() + a.windows[window].index;
@@ -230,11 +230,9 @@ HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window
 
 template <class T>
 void multiply_windows(const SellMatrix<T>& sell, Range windows, const T* x, T* y, Epilogue<T> epilogue) {
-  const StreamPrefetcher prefetcher(sell.values.value().size() * std::int64_t{sizeof(T)} +
-                                    2 * sell.pattern.indices.size());
   const auto multiply = sell.codes ? multiply_window<CodedValues<T>, T> : multiply_window<StoredValues<T>, T>;
   for (std::int64_t window = windows.begin; window < windows.end; ++window)
-    multiply(sell, window, x, y, epilogue, prefetcher);
+    multiply(sell, window, x, y, epilogue);
 }
 
 void multiply_float_windows(const SellMatrix<float>& a, Range windows, const float* x, float* y,

@@ -231,7 +231,10 @@ std::shared_ptr<SellMatrix<T>> build_windows(const Executor& executor, const Con
   parallel_tasks(threads, std::ssize(plans), [&](std::int64_t k, int) {
     fill_window(a, sell->pattern.windows[k], plans[k].slices, *sell);
   });
-  if (with_values) encode_values(executor, context, *sell);
+  if (!with_values) return sell;
+  encode_values(executor, context, *sell);
+  const std::int64_t bytes = sell->values.value().size() * std::int64_t{sizeof(T)} + 2 * ends.index;
+  sell->prefetcher = StreamPrefetcher(bytes / executor.threads());
   return sell;
 }
 
