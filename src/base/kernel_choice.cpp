@@ -27,7 +27,6 @@ const std::vector<std::string_view>& kernel_names() {
   // Never destroyed, since a thread may still be in a call when the process ends.
   static const auto& names = *new std::vector<std::string_view>{
       "banded_lu",
-      "bins",
       "block_bitmap",
       "block_columns",
       "by_column",

@@ -143,7 +143,7 @@ class Spgemm : public testing::Test {
     const char* const forced = on_gpu ? "thread_groups" : "marked_rows";
     const std::string chosen = check_as<double, std::int32_t>(factors, false, {""}, random);
     EXPECT_THAT(chosen, testing::HasSubstr(on_gpu ? gpu_kernel : cpu_kernel));
-    check_as<float, std::int32_t>(factors, true, {forced, on_gpu ? "bins" : "general"}, random);
+    check_as<float, std::int32_t>(factors, true, {forced, on_gpu ? "split_rows" : "general"}, random);
     check_as<std::complex<double>, std::int64_t>(factors, true, {forced}, random);
   }
 
@@ -191,7 +191,7 @@ TEST_F(Spgemm, SmallMultigridProducts) {
 
 TEST_F(Spgemm, SmallRowsOfBWithOneEntry) {
   check({sorted(uniform_lengths(50, 0, 90, random), 500, random), sorted(Indices(500, 1), 300, random)},
-        "bins");
+        "thread_groups");
 }
 
 TEST_F(Spgemm, SmallDiagonalFactorsScale) {
@@ -236,9 +236,10 @@ TEST_F(Spgemm, SmallRowsOfManyTerms) {
 
 // A block of a GPU holds the sums of fewer columns than the last row has.
 TEST_F(Spgemm, LongRows) {
-  check({sorted({1, 2, 3, 5, 9, 24}, 24, random),
-         sorted(uniform_lengths(24, 1500, 3000, random), 40'000, random)},
-        "thread_groups");
+  for (const std::int64_t cols : {40'000, 700'000})
+    check({sorted({1, 2, 3, 5, 9, 24}, 24, random),
+           sorted(uniform_lengths(24, 1500, 3000, random), cols, random)},
+          "thread_groups");
 }
 
 // A block takes these input rows in several batches, and lays each end to end.
@@ -247,6 +248,14 @@ TEST_F(Spgemm, LongRowsOfShortInputRows) {
       joined({uniform_lengths(700, 0, 6, random), {900}, Indices(300), uniform_lengths(500, 0, 30, random)});
   const HostCsr a = sorted(joined({{1501, 1024, 129}, Indices(30, 9)}), 1501, random);
   for (const std::int64_t cols : {1000, 20'000}) check({a, sorted(lengths, cols, random)}, "thread_groups");
+}
+
+// A batch on a GPU takes only a part of the second input row, and must finish it before it begins the third.
+TEST_F(Spgemm, LongInputRowWithDuplicates) {
+  for (const std::int64_t cols : {200, 2000}) {
+    const HostCsr b = with_row_lengths({50, (1 << 20) + 3000, 900}, cols, Order::scrambled, random);
+    check_as<float, std::int32_t>({sorted({3}, 3, random), b}, false, {""}, random);
+  }
 }
 
 // A plan cuts these output rows into segments, each of which takes a part of every run.

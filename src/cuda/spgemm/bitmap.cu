@@ -1,19 +1,45 @@
 // Counts and columns for rows of any length. A block sets the bits of a window of columns in a bitmap, which
 // yields them sorted; the next window starts at the least column beyond it.
+#include "cuda/spgemm/any_order.cuh"
 #include "cuda/spgemm/stages.cuh"
 #include "cuda/spgemm/tuning.hpp"
 
 namespace gossamer::cuda {
 namespace {
 
-/// One value from each warp, for all to see.
-template <class I>
-__device__ I share_among_warps(I value, I for_other_lanes) {
-  __shared__ I shared[kMaxBitmapThreads / kWarpSize];
-  __syncthreads();
-  if (lane_id() == 0) shared[warp_id()] = value;
-  __syncthreads();
-  return lane_id() < warps_in_block() ? shared[lane_id()] : for_other_lanes;
+/// The whole block calls visit(column) for each entry of a row's input rows, in no set order. It may leave
+/// out or repeat a duplicate. The dynamic shared memory begins with space for a batch.
+template <class I, class Visit>
+__device__ __forceinline__ void for_each_column(const OutputRows<I>& job, I row, Visit visit) {
+  const Term<I>& term = job.terms[0];
+  if (term.selector.row_offsets != nullptr) {
+    const AnyOrderWalk<I, false, WholeBlock> walk{job, {}, {}, shared_memory<LaidColumns<I>>()};
+    bool active = true;
+    return walk(active, row, 0, {}, [&]<int kCount>(const Columns<I, kCount>& columns) {
+#pragma unroll
+      for (int u = 0; u < kCount; ++u) {
+        if (columns.exist[u]) visit(columns.keys[u]);
+      }
+    });
+  }
+  // Consecutive rows are one run of entries. A lane takes consecutive ones, so that fewer lanes collide in
+  // one word of a bitmap.
+  const Range<I> input_rows = input_rows_of(term, row);
+  const Pattern<I>& matrix = term.matrix;
+  const I end = load_constant(matrix.row_offsets + input_rows.end) - matrix.base;
+  for (std::int64_t first = std::int64_t{threadIdx.x} * kChunkIterations +
+                            (load_constant(matrix.row_offsets + input_rows.begin) - matrix.base);
+       first < end; first += blockDim.x * kChunkIterations) {
+    I columns[kChunkIterations];
+#pragma unroll
+    for (int u = 0; u < kChunkIterations; ++u)
+      columns[u] = load_constant(matrix.column_indices + min(first + u, std::int64_t{end} - 1));
+#pragma unroll
+    for (int u = 0; u < kChunkIterations; ++u) {
+      columns[u] = divide(columns[u] - matrix.base, job.column_divisor);
+      if (u == 0 || columns[u] != columns[u - 1]) visit(columns[u]);
+    }
+  }
 }
 
 template <class I>
@@ -27,13 +53,9 @@ template <class I>
 __device__ Range<I> find_span(const OutputRows<I>& job, I row) {
   auto least = static_cast<I>(job.cols);
   I greatest = -1;
-  walk_columns(job, row, warp_id(), warps_in_block(), [&](const I(&columns)[kChunkIterations]) {
-#pragma unroll
-    for (const I column : columns) {
-      if (column >= 0) least = min(least, column);
-      greatest = max(greatest, column);
-    }
-    return true;
+  for_each_column(job, row, [&](I column) {
+    least = min(least, column);
+    greatest = max(greatest, column);
   });
   return {least_in_block(least), 1 - least_in_block(-greatest)};
 }
@@ -66,7 +88,7 @@ __device__ void write_columns(const unsigned* bitmap, int begin, int end, I orig
 /// Returns the row's count. Unless `output` is null, writes its columns there, counted from `base`.
 template <class I>
 __device__ I scan_row(const OutputRows<I>& job, I row, int window, I* output, int base) {
-  unsigned* bitmap = shared_memory<unsigned>();
+  auto* const bitmap = reinterpret_cast<unsigned*>(shared_memory<LaidColumns<I>>() + blockDim.x);
   Range<I> span{0, static_cast<I>(job.cols)};
   if (job.cols > window) span = find_span(job, row);
   I count = 0;
@@ -77,18 +99,14 @@ __device__ I scan_row(const OutputRows<I>& job, I row, int window, I* output, in
     for (int word = threadIdx.x; word < words; word += blockDim.x) bitmap[word] = 0;
     __syncthreads();
     I next_begin = span.end;
-    walk_columns(job, row, warp_id(), warps_in_block(), [&](const I(&columns)[kChunkIterations]) {
-#pragma unroll
-      for (const I column : columns) {
-        if (column < span.begin) continue;
-        if (column - span.begin >= width) {
-          next_begin = min(next_begin, column);
-        } else {
-          const auto bit = static_cast<unsigned>(column - span.begin);
-          atomicOr(bitmap + bit / kWordBits, 1U << bit % kWordBits);
-        }
+    for_each_column(job, row, [&](I column) {
+      if (column < span.begin) return;
+      if (column - span.begin >= width) {
+        next_begin = min(next_begin, column);
+      } else {
+        const auto bit = static_cast<unsigned>(column - span.begin);
+        atomicOr(bitmap + bit / kWordBits, 1U << bit % kWordBits);
       }
-      return true;
     });
     __syncthreads();
 
@@ -109,7 +127,7 @@ __device__ I scan_row(const OutputRows<I>& job, I row, int window, I* output, in
 
 /// Counts where `columns` is null.
 template <class I>
-__global__ void __launch_bounds__(kMaxBitmapThreads, kResidentBitmapThreads / kMaxBitmapThreads)
+__global__ void __launch_bounds__(kMaxGroupThreads, kResidentBitmapThreads / kMaxGroupThreads)
     scan_rows(const __grid_constant__ OutputRows<I> job, RowList<I> rows, int window, I* counts,
               Pattern<I> result, I* columns) {
   rows.await();
@@ -128,10 +146,12 @@ void launch_bitmap_scan(const Executor& executor, const OutputRows<I>& job, cons
   const bool many_and_narrow =
       window <= kNarrowWindow &&
       rows.capacity >= kResidentBitmapThreads / kMinBitmapThreads * executor.properties().sm_count;
-  const Grid grid{.blocks = rows.capacity,
-                  .threads = many_and_narrow ? kMinBitmapThreads : kMaxBitmapThreads,
-                  .shared_bytes = ceil_div(window, kWordBits) * sizeof(unsigned),
-                  .dependent_launch = true};
+  const int threads = many_and_narrow ? kMinBitmapThreads : kMaxGroupThreads;
+  const Grid grid{
+      .blocks = rows.capacity,
+      .threads = threads,
+      .shared_bytes = threads * sizeof(LaidColumns<I>) + ceil_div(window, kWordBits) * sizeof(unsigned),
+      .dependent_launch = true};
   launch_resident(executor, scan_rows<I>, grid, job, rows, window, counts, result, columns);
 }
 

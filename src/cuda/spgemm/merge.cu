@@ -149,7 +149,7 @@ __global__ void __launch_bounds__(kMergeThreads)
 template <class V, class I>
 __global__ void __launch_bounds__(kMergeThreads)
     write_by_merging(const __grid_constant__ OutputRows<I> job, const __grid_constant__ InputValues<V> inputs,
-                     Pattern<I> result, I* columns, V* values, RowBins<I> left) {
+                     Pattern<I> result, I* columns, V* values, RowList<I> left) {
   // Each thread parks a run of entries here, and the warp then writes them with lanes along the runs.
   constexpr int kRun = kParkedEntries<V, I>;
   __shared__ I parked_columns[kMergeThreads][kRun + 1];
@@ -179,7 +179,7 @@ __global__ void __launch_bounds__(kMergeThreads)
       position += parked;
       if (!__any_sync(kAllLanes, parked > 0)) break;
     }
-    left.append_if(output.size() > 0 && merge.failed(), row, output.size());
+    left.append_if(output.size() > 0 && merge.failed(), row);
   });
 }
 
@@ -197,7 +197,7 @@ void merge_counts(const Executor& executor, const OutputRows<I>& job, I* counts,
 
 template <class V, class I>
 void merge_entries(const Executor& executor, const OutputRows<I>& job, const InputValues<V>& inputs,
-                   const Pattern<I>& result, I* columns, V* values, const RowBins<I>& left) {
+                   const Pattern<I>& result, I* columns, V* values, const RowList<I>& left) {
   launch(executor, write_by_merging<V, I>, thread_per_row(job), job, inputs, result, columns, values, left);
 }
 
@@ -208,7 +208,7 @@ GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 #define INSTANTIATE(V, I)                                                                   \
   template void merge_entries(const Executor&, const OutputRows<I>&, const InputValues<V>&, \
-                              const Pattern<I>&, I*, V*, const RowBins<I>&);
+                              const Pattern<I>&, I*, V*, const RowList<I>&);
 GOSSAMER_FOR_EACH_DEVICE_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

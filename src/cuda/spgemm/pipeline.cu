@@ -1,65 +1,93 @@
 #include "cuda/spgemm/pipeline.hpp"
 
 #include "cuda/primitives/scan.hpp"
-#include "cuda/primitives/sortedness.hpp"
 #include "cuda/spgemm/stages.cuh"
-#include "cuda/spgemm/tuning.hpp"
-#include "kernels/primitives.hpp"
 
 namespace gossamer::cuda {
 namespace {
 
+/// Whether enough rows have few input rows for a thread each to try merging them first.
 template <class I>
-void write_listed_columns(const Executor& executor, const OutputRows<I>& job, const RowBins<I>& bins,
-                          const Pattern<I>& result, I* columns) {
-  for (int bin = kBins - 1; bin >= kHashBins; --bin)
-    bitmap_columns(executor, job, bins.for_stage(bin), result, columns);
-  hash_columns(executor, job, bins, result, columns);
+bool should_merge(const OutputRows<I>& job) {
+  return job.terms[0].input_row_count() / job.rows + job.term_count - 1 < kMaxMergedRows;
+}
+
+template <class I>
+std::int64_t max_rows_with_entries(const OutputRows<I>& job) {
+  return std::min(job.rows,
+                  job.terms[0].input_row_count() + (job.term_count > 1 ? job.terms[1].matrix.nnz : 0));
+}
+
+template <class V, class I>
+void sum_long_classes(const Executor& executor, const NumericJob<V, I>& job, const RowClasses<I>& classes) {
+  const RowList<I>& longest = classes.lists[kClasses - 1];
+  if (classes.limits.trie.levels > 1 && longest.capacity > 0) {
+    if (job.columns != nullptr) bitmap_columns(executor, job.rows, longest, job.result, job.columns);
+    sum_wide_rows(executor, job, longest);
+  }
+  sum_long_rows(executor, job, classes);
 }
 
 }  // namespace
 
 template <class I>
-std::int64_t symbolic_by_bins(const Executor& executor, const OutputRows<I>& job,
-                              const OffsetsOutput<I>& out) {
-  // A row is listed only if it has an input row with entries.
-  std::int64_t max_listed = 0;
-  for (int t = 0; t < job.term_count; ++t) {
-    const Term<I>& term = job.terms[t];
-    max_listed += term.selector.row_offsets != nullptr ? term.selector.nnz : job.rows;
+std::int64_t symbolic_by_thread_groups(const Executor& executor, const OutputRows<I>& job,
+                                       const OffsetsOutput<I>& out) {
+  const std::int64_t listed = max_rows_with_entries(job);
+  const bool merges = should_merge(job);
+  const bool tries_twice = job.cols > kMaxColumnsOfOneAttempt;
+  const RowListBuffer<I, 3> lists(executor, {merges ? listed : 0, listed, tries_twice ? listed : 0});
+  const InputAnalyzer<I> analyzer(executor, job, true);
+  if (merges) merge_counts(executor, job, out.row_offsets, lists[0]);
+  analyzer.run(executor, job.terms[0].matrix, lists.spare_counter());
+  count_in_tables(executor, job, analyzer.analysis(), merges ? lists[0] : RowList<I>{}, out.row_offsets,
+                  lists[1]);
+  if (tries_twice)
+    count_in_large_tables(executor, job, analyzer.analysis(), lists[1], out.row_offsets, lists[2]);
+  const RowList<I>& rest = lists[tries_twice ? 2 : 1];
+  if (job.cols <= kBitmapColumns) {
+    count_in_bitmaps(executor, job, analyzer.analysis(), rest, out.row_offsets);
+  } else {
+    bitmap_counts(executor, job, rest, out.row_offsets);
   }
-  max_listed = std::min(max_listed, job.rows);
-  const bool wide = job.cols > kBitmapColumns;
-  const RowListBuffer<I, 3> lists(executor, {max_listed, max_listed, wide ? max_listed : 0});
-  merge_counts(executor, job, out.row_offsets, lists[0]);
-  hash_counts(executor, job, lists[0], kSmallTableLimit, out.row_offsets, lists[1]);
-  if (wide) hash_counts(executor, job, lists[1], kLargeTableLimit, out.row_offsets, lists[2]);
-  bitmap_counts(executor, job, lists[wide ? 2 : 1], out.row_offsets);
   return counts_to_offsets(executor, out.row_offsets, job.rows, out.base);
 }
 
 template <class T, class I>
-void numeric_by_bins(const Executor& executor, const OutputRows<I>& job, const TermValues<T>* values,
-                     const NumericOutput<T, I>& out) {
-  const auto inputs = input_values(values, job.term_count);
-  const RowBinBuffer<I> left(executor, out.pattern);
-  merge_entries(executor, job, inputs, out.pattern, out.columns, on_device(out.values), left.bins());
-  if (out.columns != nullptr) write_listed_columns(executor, job, left.bins(), out.pattern, out.columns);
-  for (int t = 0; t < job.term_count; ++t) {
-    count_order_faults(executor, job.terms[t].matrix, left.bins().order_faults, left.bins().lists[0].size,
-                       kBins);
-  }
-  accumulate_values(executor, job, inputs, left.bins(), out.pattern, on_device(out.values));
+void numeric_by_thread_groups(const Executor& executor, const OutputRows<I>& job, const TermValues<T>* values,
+                              const NumericOutput<T, I>& out) {
+  const bool merges = should_merge(job);
+  const ClassBuffer<I> buffer(executor, job, out.pattern, ClassLimits::of(executor, job, sizeof(T)),
+                              merges ? max_rows_with_entries(job) : 0);
+  const RowClasses<I>& classes = buffer.classes();
+  // Only the long rows read masks, and they repay them only if they are most of the work.
+  const bool wants_masks = out.columns != nullptr && classes.limits.trie.levels == 1 &&
+                           out.pattern.nnz / job.rows >= kMinMeanRowForMasks;
+  const InputAnalyzer<I> analyzer(executor, job, wants_masks);
+  const NumericJob<OnDevice<T>, I> numeric{job,
+                                           input_values(values, job.term_count),
+                                           analyzer.analysis(),
+                                           buffer.order_faults(),
+                                           out.pattern,
+                                           out.columns,
+                                           on_device(out.values)};
+  if (merges)
+    merge_entries(executor, job, numeric.inputs, out.pattern, out.columns, numeric.values, buffer.unmerged());
+  classify_rows(executor, job, out.pattern, merges ? buffer.unmerged() : RowList<I>{}, classes);
+  buffer.examine_inputs(executor, job, analyzer);
+  sum_long_classes(executor, numeric, classes);
+  sum_in_tables(executor, numeric, classes, merges);
 }
 
-#define INSTANTIATE(I) \
-  template std::int64_t symbolic_by_bins(const Executor&, const OutputRows<I>&, const OffsetsOutput<I>&);
+#define INSTANTIATE(I)                                                                   \
+  template std::int64_t symbolic_by_thread_groups(const Executor&, const OutputRows<I>&, \
+                                                  const OffsetsOutput<I>&);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 #undef INSTANTIATE
 
-#define INSTANTIATE(T, I)                                                                    \
-  template void numeric_by_bins(const Executor&, const OutputRows<I>&, const TermValues<T>*, \
-                                const NumericOutput<T, I>&);
+#define INSTANTIATE(T, I)                                                                             \
+  template void numeric_by_thread_groups(const Executor&, const OutputRows<I>&, const TermValues<T>*, \
+                                         const NumericOutput<T, I>&);
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

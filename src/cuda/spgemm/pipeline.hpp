@@ -1,7 +1,7 @@
 // Each output row of a sparse product combines some input rows of B, and each block row of a conversion some
-// rows of A. These functions find the output rows' lengths (the symbolic phase) and their columns and values
-// (the numeric phase). Each row takes the cheapest method that can hold it: a thread that merges, a warp with
-// a hash table, or a block with a bitmap.
+// rows of A. A product takes two walks over its input rows. The symbolic phase counts each output row's
+// entries, and the numeric phase gives both their columns and their values. Each row takes the cheapest
+// method that can hold it: a thread that merges, a warp with a hash table, or a block with a bitmap.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,11 @@ namespace gossamer::cuda {
 /// Says which rows of `matrix` are the input rows of each output row.
 template <class I>
 struct Term {
+  /// Over all the output rows.
+  std::int64_t input_row_count() const {
+    return selector.row_offsets != nullptr ? selector.nnz : matrix.rows;
+  }
+
   Pattern<I> matrix;
   /// Its row i lists the input rows of output row i. If it has no offsets, those are the i-th `group` of
   /// rows.
@@ -50,12 +55,12 @@ struct NumericOutput {
 };
 
 template <class I>
-std::int64_t symbolic_by_bins(const Executor& executor, const OutputRows<I>& job,
-                              const OffsetsOutput<I>& out);
+std::int64_t symbolic_by_thread_groups(const Executor& executor, const OutputRows<I>& job,
+                                       const OffsetsOutput<I>& out);
 
 /// Writes the values, and first the columns unless out.columns is null. `values` has one element per term.
 template <class T, class I>
-void numeric_by_bins(const Executor& executor, const OutputRows<I>& job, const TermValues<T>* values,
-                     const NumericOutput<T, I>& out);
+void numeric_by_thread_groups(const Executor& executor, const OutputRows<I>& job, const TermValues<T>* values,
+                              const NumericOutput<T, I>& out);
 
 }  // namespace gossamer::cuda

@@ -2,8 +2,8 @@
 // D's own row.
 #include "base/kernel_choice.hpp"
 #include "cuda/spgemm/kept_slots/kept_slots.hpp"
+#include "cuda/spgemm/pipeline.hpp"
 #include "cuda/spgemm/split_rows.hpp"
-#include "cuda/spgemm/thread_groups/pipeline.hpp"
 #include "kernels/spgemm.hpp"
 
 namespace gossamer::cuda {
@@ -17,19 +17,13 @@ OutputRows<I> output_rows_of(const ProductTerms<Pattern<I>>& terms) {
   return job;
 }
 
-/// `result_nnz` is 0 in the symbolic phase, which may choose differently.
 template <class I>
-std::string_view choose_spgemm(const Executor& executor, const OutputRows<I>& job, std::int64_t result_nnz,
-                               bool has_slots = false) {
-  const bool has_product = job.terms[0].selector.row_offsets != nullptr;
-  return detail::choose_kernel(
-      executor, "spgemm",
-      {{"split_rows", can_split_rows(job), should_use_split_rows(job),
-        "A has very long rows and the product has few columns"},
-       {"kept_slots", has_slots, true, "the plan knows where each product goes"},
-       {"thread_groups", has_product, has_product && should_use_thread_groups(job, result_nnz),
-        "the rows of B are long enough to be taken one at a time"},
-       {"bins", true, true, "the rows of B are so short that a warp must take many at once"}});
+std::string_view choose_spgemm(const Executor& executor, const OutputRows<I>& job, bool has_slots = false) {
+  return detail::choose_kernel(executor, "spgemm",
+                               {{"split_rows", can_split_rows(job), should_use_split_rows(job),
+                                 "A has very long rows and the product has few columns"},
+                                {"kept_slots", has_slots, true, "the plan knows where each product goes"},
+                                {"thread_groups", true, true, "it suits rows of any length"}});
 }
 
 template <class T, class I>
@@ -39,12 +33,11 @@ void numeric_phase(const Executor& executor, const ProductTerms<CsrView<T, I>>& 
   const TermValues<T> values[] = {{terms.b.values, terms.a.values, scaling.alpha},
                                   {terms.d.values, nullptr, scaling.beta}};
   const OutputRows<I> job = output_rows_of(detail::pattern_of(terms));
-  const std::string_view kernel = choose_spgemm(executor, job, out.pattern.nnz, analysis != nullptr);
+  const std::string_view kernel = choose_spgemm(executor, job, analysis != nullptr);
   if (kernel == "split_rows") return numeric_by_split_rows(executor, job, values, out);
   if (kernel == "kept_slots" && analysis != nullptr)
     return values_by_kept_slots(executor, values[0], out, *analysis);
-  if (kernel == "thread_groups") return numeric_by_thread_groups(executor, job, values, out);
-  numeric_by_bins(executor, job, terms.has_product() ? values : values + 1, out);
+  numeric_by_thread_groups(executor, job, terms.has_product() ? values : values + 1, out);
 }
 
 }  // namespace
@@ -53,10 +46,8 @@ template <class I>
 std::int64_t spgemm_symbolic(const Executor& executor, const ProductTerms<Pattern<I>>& terms,
                              const OffsetsOutput<I>& c) {
   const OutputRows<I> job = output_rows_of(terms);
-  const std::string_view kernel = choose_spgemm(executor, job, 0);
-  if (kernel == "split_rows") return symbolic_by_split_rows(executor, job, c);
-  return kernel == "thread_groups" ? symbolic_by_thread_groups(executor, job, c)
-                                   : symbolic_by_bins(executor, job, c);
+  return choose_spgemm(executor, job) == "split_rows" ? symbolic_by_split_rows(executor, job, c)
+                                                      : symbolic_by_thread_groups(executor, job, c);
 }
 
 template <class T, class I>

@@ -3,7 +3,8 @@
 #include "cuda/spgemm/split_rows.hpp"
 
 #include "cuda/primitives/scan.hpp"
-#include "cuda/spgemm/chunk.cuh"
+#include "cuda/spgemm/any_order.cuh"
+#include "cuda/spgemm/stored_order.cuh"
 #include "cuda/spgemm/tuning.hpp"
 #include "kernels/primitives.hpp"
 
@@ -27,6 +28,13 @@ std::int64_t segments_per_row(const OutputRows<I>& job) {
   return std::clamp<std::int64_t>(dense_copies(job), 1, mean_row / kShortestSegment);
 }
 
+/// Some input rows of one term.
+template <class I>
+struct Segment {
+  int term;
+  Range<I> input_rows;
+};
+
 template <class I>
 struct Segments {
   OutputRows<I> job;
@@ -39,18 +47,15 @@ struct Segments {
   __host__ __device__ std::int64_t count() const { return job.rows * per_row(); }
   Grid warp_per_segment() const { return {.blocks = ceil_div(count(), kWarps), .threads = kSegmentThreads}; }
 
-  /// Calls visit(term number, batch) with the whole warp.
-  template <class Visit>
-  __device__ void walk(std::int64_t segment, Visit visit) const {
+  __device__ Segment<I> operator[](std::int64_t segment) const {
     const auto in_row = static_cast<int>(segment % per_row());
     const int t = in_row < first_term_segments ? 0 : 1;
     const Range<I> input_rows = input_rows_of(job.terms[t], static_cast<I>(segment / per_row()));
     const std::int64_t length =
         ceil_div<std::int64_t>(input_rows.size(), first_term_segments * kWarpSize) * kWarpSize;
-    const std::int64_t begin = input_rows.begin + (t == 0 ? in_row * length : 0);
-    const auto end = static_cast<I>(min(begin + length, std::int64_t{input_rows.end}));
-    for (std::int64_t first = begin; first < end; first += kWarpSize)
-      visit(t, Batch<I>(job.terms[t], first, end));
+    const std::int64_t begin =
+        min(input_rows.begin + (t == 0 ? in_row * length : 0), std::int64_t{input_rows.end});
+    return {t, {static_cast<I>(begin), static_cast<I>(min(begin + length, std::int64_t{input_rows.end}))}};
   }
 
   __device__ bool* flags_of(std::int64_t segment) const {
@@ -66,42 +71,61 @@ __device__ inline void raise_flag(bool* flag) {
 template <class I>
 __global__ void __launch_bounds__(kSegmentThreads)
     flag_columns(const __grid_constant__ Segments<I> segments) {
-  const std::int64_t segment = thread_in_grid() / kWarpSize;
+  const std::int64_t segment = warp_in_grid();
   if (segment >= segments.count()) return;
   bool* const flags = segments.flags_of(segment);
-  segments.walk(segment, [&](int t, const Batch<I>& batch) {
-    for (std::int64_t first = 0; first < batch.size(); first += kChunk) {
-      I columns[kChunkIterations];
-      batch.load_columns(segments.job.terms[t].matrix, first, columns);
+  __shared__ LaidColumns<I> batches[kWarps][kWarpSize];
+  const AnyOrderWalk<I, false, WholeWarp> walk{segments.job, {}, {}, batches[warp_id()]};
+  const Segment<I> own = segments[segment];
+  bool active = true;
+  walk.visit_input_rows(own.term, own.input_rows, active, 0, {},
+                        [&]<int kCount>(const Columns<I, kCount>& columns) {
 #pragma unroll
-      for (const I column : columns) {
-        if (column >= 0) raise_flag(flags + column);
-      }
-    }
-  });
+                          for (int u = 0; u < kCount; ++u) {
+                            if (columns.exist[u]) raise_flag(flags + columns.keys[u]);
+                          }
+                        });
 }
+
+/// A sum's place is its column.
+template <class I>
+struct DenseRow {
+  using Place = I;
+  static constexpr bool kMarksSums = false;
+
+  /// Null where the pattern is known.
+  bool* flags;
+
+  __device__ static int min_busy_lanes() { return kMinBusyLanesOfIndexing; }
+
+  template <int kCount>
+  __device__ __forceinline__ bool find(bool (&wanted)[kCount], const I (&columns)[kCount],
+                                       const int (&)[kCount], I (&places)[kCount]) const {
+#pragma unroll
+    for (int u = 0; u < kCount; ++u) {
+      if (flags != nullptr && wanted[u]) raise_flag(flags + columns[u]);
+      places[u] = columns[u];
+    }
+    return true;
+  }
+};
 
 template <class V, class I>
 __global__ void __launch_bounds__(kSegmentThreads)
     sum_segments(const __grid_constant__ Segments<I> segments, const __grid_constant__ InputValues<V> inputs,
                  bool held, V* dense_rows) {
-  const std::int64_t segment = thread_in_grid() / kWarpSize;
+  const std::int64_t segment = warp_in_grid();
   if (segment >= segments.count()) return;
   const std::int64_t cols = segments.job.cols;
-  bool* const flags = segments.flags_of(segment);
   V* const output = dense_rows + segment * cols;
   V* const sums = held ? shared_memory<V>() + warp_id() * cols : output;
   for (std::int64_t column = lane_id(); column < cols; column += kWarpSize) sums[column] = V{};
-  __syncwarp();
-  segments.walk(segment, [&](int t, const Batch<I>& batch) {
-    const V coefficient = batch.input_row() >= 0 ? inputs.terms[t].coefficient(batch.input_row()) : V{};
-    for (std::int64_t first = 0; first < batch.size(); first += kChunk) {
-      Chunk<V, I>(segments.job.terms[t], inputs.terms[t].matrix, batch, coefficient, first, [&](I column) {
-        if (flags != nullptr) raise_flag(flags + column);
-        return column;
-      }).add_in_order(false, [&](I column, V product) { sums[column] = sums[column] + product; });
-    }
-  });
+  __shared__ LaidRun<V, I, 1> batches[kWarps][kWarpSize];
+  const Segment<I> own = segments[segment];
+  const DenseRow<I> table{segments.flags_of(segment)};
+  const StoredOrderWalk<V, I, 1, WholeWarp, DenseRow<I>> walk{segments.job,       inputs, nullptr, false, {},
+                                                              batches[warp_id()], table,  sums};
+  walk.add_input_rows(own.term, own.input_rows);
   for (int column = lane_id(); held && column < cols; column += kWarpSize) output[column] = sums[column];
 }
 

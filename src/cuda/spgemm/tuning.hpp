@@ -1,19 +1,38 @@
-// The tuning constants of the sparse times sparse kernels.
+// The tuning constants of the sparse times sparse kernels. Only those of split_rows change the bits of a
+// result.
 #pragma once
 
 #include <cstdint>
 
 namespace gossamer::cuda {
 
-// Reading input rows.
+inline constexpr int kMinGroupLanes = 4;
+inline constexpr int kGroupBlockThreads = 128;
+/// Blocks for each SM, in a kernel that deals rows out one after another. Many waves even out the rows'
+/// costs, but blocks without rows take time too, so there are fewer where few rows are expected.
+inline constexpr int kBlocksPerSmForManyRows = 128;
+inline constexpr int kBlocksPerSmForFewRows = 12;
+/// A row with this many times the mean number of entries, or of input rows, is an outlier.
+inline constexpr int kOutlierFactor = 3;
+
+// The walks.
 
 /// A warp loads this many times 32 entries before it uses the first.
 inline constexpr int kChunkIterations = 4;
-/// Where 32 entries come from up to this many input rows, a serialised step for each row is quicker than
-/// matching the lanes' columns.
-inline constexpr int kMaxSerialInputRows = 6;
+inline constexpr int kMaxGroupThreads = 512;
+/// A warp takes its input rows one at a time if that keeps this many lanes busy, on average. An idle lane
+/// loses more where the sums are found by hashing than where the column is their index.
+inline constexpr int kMinBusyLanesOfHashing = 22;
+inline constexpr int kMinBusyLanesOfIndexing = 12;
+/// A chunk of up to this many input rows is added one input row at a time.
+inline constexpr int kMaxStepsOfChunk = 8;
+/// Where 32 products come from up to this many input rows, a serialised step for each is quicker than
+/// matching their columns.
+inline constexpr int kMaxUnmatchedRows = 12;
+/// A block takes a barrier for each input row, unless there are this many for each warp.
+inline constexpr int kMaxRowsPerWarpOfRound = 2;
 
-// bins: a thread merges each short row.
+// A thread merges each short row.
 
 inline constexpr int kMergeThreads = 128;
 /// The head of each input row is held in registers.
@@ -25,37 +44,74 @@ inline constexpr int kMaxMergedEntries = 64;
 template <class V, class I>
 inline constexpr int kParkedEntries = sizeof(V) + sizeof(I) <= 12 ? 16 : 8;
 
-// bins: a warp with a hash table takes each row of medium length.
+// The analysis of B.
 
-inline constexpr int kHashThreads = 128;
-/// An output row with more input rows than this is quicker on a whole block, however few its columns.
-inline constexpr int kMaxHashedRows = 1024;
-/// Up to this many columns, a table a quarter full saves more probes than its size costs in resident warps.
-inline constexpr int kMaxQuarterFullColumns = 256;
-/// The same for a table that also holds the sums.
-inline constexpr int kMaxQuarterFullSums = 128;
-inline constexpr int kHashSumThreads = 128;
+/// It pays where a row of B is used this often, on average, and is this long.
+inline constexpr int kMinUsesToAnalyze = 8;
+inline constexpr int kMinAnalyzedRow = 8;
+inline constexpr int kAnalyzedRowsPerWarp = 8;
+/// This many equal rows of B are added in one step: the unknowns of a node in 3D.
+inline constexpr int kMaxRun = 3;
+
+// The symbolic phase.
+
+/// The slots that a warp's rows share, and those of a block's row.
+inline constexpr int kCountSlots = 1024;
+inline constexpr int kLargeCountSlots = 8192;
+/// A row's table has this many slots for each product of an average row.
+inline constexpr float kSlotsPerProduct = 1.25F;
+/// The rows that merging leaves are far from the average.
+inline constexpr int kMinLanesOfUnmergedRows = 16;
+inline constexpr int kCountBlocksPerSm = 40;
+/// Up to this many columns, a bitmap is quicker than a block's hash table.
+inline constexpr std::int64_t kMaxColumnsOfOneAttempt = 1 << 18;
+/// An insertion that takes more probes than this gives the table up as too full.
+inline constexpr int kMaxCountProbes = 16;
+/// A bitmap costs as much to scan as one product for this many columns.
+inline constexpr int kColumnsPerProduct = 128;
+inline constexpr int kMaxProductsOfOneWarp = 1 << 16;
+
+// The numeric phase.
+
+/// The smallest hash table, and the slots that a warp's short rows share.
+inline constexpr int kMinRowSlots = 16;
+inline constexpr int kWarpSlots = 256;
+/// A row with fewer entries than this is quicker in a hash table than in a bitmap.
+inline constexpr int kMinEntriesForBitmap = 512;
+/// An outlier with more input rows than this is quicker on a block.
+inline constexpr int kMaxHashedInputRows = 256;
+/// Long rows have masks made for them if the rows average this many entries.
+inline constexpr int kMinMeanRowForMasks = 400;
+/// A warp sorts at most this many columns.
+inline constexpr int kMaxHashedColumns = 1024;
 /// Small blocks divide an SM's shared memory with little left over.
-inline constexpr int kHashSumBlockBytes = 24 << 10;
-/// The symbolic phase tries a table small enough for an SM full of warps. It tries a larger one only where
-/// the bitmap might need several windows.
-inline constexpr int kSmallTableLimit = 512;
-inline constexpr int kLargeTableLimit = 2048;
+inline constexpr int kGroupBlockBytes = 24 << 10;
+inline constexpr int kClassifyThreads = 1024;
 
-// bins: a block with a bitmap takes each long row.
+// A block with a bitmap takes each long row.
 
 /// The bitmap covers a window of this many columns at a time, in 64 KB.
 inline constexpr std::int64_t kBitmapColumns = 1 << 19;
-inline constexpr int kMaxBitmapThreads = 512;
 /// Where the window is narrow and there are many rows, small blocks keep more rows in flight.
 inline constexpr int kMinBitmapThreads = 128;
 inline constexpr int kNarrowWindow = 4096;
 inline constexpr int kResidentBitmapThreads = 1024;
 /// With this many columns in 32 words, a warp writes them faster a word at a time than a word to each lane.
 inline constexpr int kDenseColumns = 128;
-inline constexpr int kMaxBlockSumThreads = 1024;
-/// Below this mean length, input rows are too short to be worth a block's barrier each.
-inline constexpr int kShortestSerialInputRow = 16;
+/// The bits in the first level of a trie, if it is the only one and otherwise. They take a quarter of a byte
+/// each.
+inline constexpr int kMaxBitsOfLoneLevel = 3 << 16;
+inline constexpr int kMaxBitsOfFirstLevel = 1 << 16;
+
+struct BlockSize {
+  int threads;
+  int per_sm;
+};
+
+/// Each class of long rows takes those of which so many fit in an SM at once. With a trie of several levels,
+/// the last class has the rows that fit in none.
+inline constexpr BlockSize kBlocksOfBitmaps[] = {{128, 6}, {256, 3}, {512, 2}, {512, 1}};
+inline constexpr BlockSize kBlocksOfDeepTries[] = {{256, 4}, {512, 2}, {512, 1}, {512, 1}};
 
 // split_rows
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/convert/csr_to_bsr/conversion.cuh"
-#include "cuda/spgemm/bins.cuh"
+#include "cuda/spgemm/row_lists.cuh"
 
 namespace gossamer::cuda {
 

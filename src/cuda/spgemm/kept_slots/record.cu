@@ -2,14 +2,37 @@
 #include <optional>
 
 #include "cuda/primitives/scan.hpp"
+#include "cuda/spgemm/classes.cuh"
+#include "cuda/spgemm/input_rows.cuh"
 #include "cuda/spgemm/kept_slots/kept_slots.hpp"
 #include "cuda/spgemm/kept_slots/tasks.cuh"
 #include "cuda/spgemm/kept_slots/tuning.hpp"
-#include "cuda/spgemm/thread_groups/classes.cuh"
-#include "cuda/spgemm/thread_groups/stored_order.cuh"
 
 namespace gossamer::cuda {
 namespace {
+
+/// A lower bound, or else an estimate, of the length of the rows of B that A names.
+template <class I>
+std::int64_t typical_input_length(const OutputRows<I>& job, std::int64_t result_nnz) {
+  const Term<I>& product = job.terms[0];
+  return std::max(product.matrix.nnz / product.matrix.rows, result_nnz / product.selector.nnz);
+}
+
+/// Consecutive input rows with the same columns are cut into runs of up to kRun.
+struct PlaceInRun {
+  int place;
+  /// In the first lane of a run.
+  int rows;
+};
+
+/// Called by the whole warp, with an input row in each lane.
+template <int kRun, class I>
+__device__ PlaceInRun place_in_run(const SubWarp& group, I matrix_row, RowSummary<I> summary) {
+  const unsigned starts =
+      __ballot_sync(kAllLanes, !follows_equal_row(1, matrix_row, summary) || group.lane == 0);
+  return {__clz(static_cast<int>(starts << (kWarpSize - 1 - lane_id()))) % kRun,
+          min(distance_to_next(starts), kRun)};
+}
 
 template <class I>
 struct Patterns {
@@ -247,9 +270,9 @@ std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, cons
                                                   std::size_t value_bytes) {
   const Patterns<I> patterns{job.terms[0].selector, job.terms[0].matrix, result};
   const ClassBuffer<I> lists(executor, job, result, row_limits(job), 0);
-  const SurveyBuffer<I> survey(executor, job, false);
-  classify(executor, job, result, {}, lists.classes());
-  lists.examine_inputs(executor, job, survey);
+  const InputAnalyzer<I> inputs(executor, job, false);
+  classify_rows(executor, job, result, {}, lists.classes());
+  lists.examine_inputs(executor, job, inputs);
   unsigned long long sizes[kClasses];
   executor.copy(sizes, lists.classes().lists[0].size, sizeof sizes);
   if (executor.read(lists.order_faults()) > 0) return nullptr;
@@ -257,7 +280,7 @@ std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, cons
   const auto analysis = std::make_shared<SlotAnalysis<I>>(context);
   Tasks<I>& tasks = analysis->tasks;
   tasks.has_runs =
-      survey.survey().rows != nullptr && executor.read(survey.survey().totals).has_runs(patterns.b.nnz);
+      inputs.analysis().rows != nullptr && executor.read(inputs.analysis().totals).has_runs(patterns.b.nnz);
   const std::int64_t step_bytes = tasks.has_runs ? sizeof(KeptStep<I, kMaxRun>) : sizeof(KeptStep<I, 1>);
   const std::int64_t allowance = memory_allowance(patterns, value_bytes);
   const auto rows =
@@ -270,7 +293,7 @@ std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, cons
   const auto walk = [&] {
     launch(executor, tasks.has_runs ? record<I, kMaxRun> : record<I, 1>,
            {.blocks = ceil_div(tasks.count(), kGroupBlockThreads / kWarpSize), .threads = kGroupBlockThreads},
-           patterns, survey.survey().rows, rows->data(), tasks);
+           patterns, inputs.analysis().rows, rows->data(), tasks);
   };
   walk();
   const std::int64_t bytes = counts_to_offsets(executor, tasks.offsets, tasks.count(), 0) * step_bytes;

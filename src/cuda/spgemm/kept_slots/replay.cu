@@ -4,7 +4,7 @@
 #include "cuda/spgemm/input_rows.cuh"
 #include "cuda/spgemm/kept_slots/kept_slots.hpp"
 #include "cuda/spgemm/kept_slots/tasks.cuh"
-#include "cuda/spgemm/thread_groups/tuning.hpp"
+#include "cuda/spgemm/tuning.hpp"
 
 namespace gossamer::cuda {
 namespace {

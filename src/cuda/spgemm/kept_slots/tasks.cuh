@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cuda/spgemm/kept_slots/tuning.hpp"
-#include "cuda/spgemm/thread_groups/sub_warp.cuh"
+#include "cuda/spgemm/sub_warp.cuh"
 #include "gossamer/array.hpp"
 #include "kernels/spgemm.hpp"
 

@@ -15,10 +15,10 @@ struct RowList {
   unsigned long long* size;
   unsigned long long* tickets;  ///< for the one kernel that deals these rows out to its blocks
   std::int64_t capacity;
-  /// The kernel before this list's took another bin through the same stage.
+  /// The kernel before this list's took another list through the same stage.
   bool follows_sibling = false;
 
-  /// The first call of a kernel over this list. Its last is deal_to_warps or deal_to_blocks.
+  /// The first call of a kernel over this list. Its last is deal_to_blocks.
   __device__ void await() const { follows_sibling ? run_beside_previous_kernel() : await_previous_kernel(); }
 
   /// Called by the whole warp.
@@ -29,14 +29,6 @@ struct RowList {
     if (lane_id() == 0) first = atomicAdd(size, __popc(lanes));
     first = from_lane(first, 0);
     if (wanted) rows[first + rank_among(lanes)] = row;
-  }
-
-  template <class Work>
-  __device__ void deal_to_warps(Work work) const {
-    const auto count = static_cast<std::int64_t>(*size);
-    for (std::int64_t k = thread_in_grid() / kWarpSize; k < count; k += threads_in_grid() / kWarpSize)
-      work(rows[k]);
-    end_after_previous_kernel();
   }
 
   /// These rows differ widely in cost, so each block takes the next when it is free. `round` tells apart
@@ -51,42 +43,6 @@ struct RowList {
       __syncthreads();
     }
     end_after_previous_kernel();
-  }
-};
-
-/// Rows by the size of their result: bin k holds those up to bin_limit(k), and the last all the rest.
-/// A warp takes each row of the first kHashBins, and a block each of the others.
-inline constexpr int kHashBins = 5;
-inline constexpr int kBins = 7;
-
-__host__ __device__ constexpr int bin_limit(int bin) {
-  return bin < kHashBins ? 64 << bin : 4096;
-}
-
-template <class I>
-struct RowBins {
-  RowList<I> lists[kBins];
-  /// Counts the input entries whose column does not exceed the one before it, once count_order_faults has
-  /// run.
-  unsigned long long* order_faults;
-
-  /// A bin's list for a stage that launches a kernel for each bin with a capacity, the last bin first.
-  RowList<I> for_stage(int bin) const {
-    RowList<I> list = lists[bin];
-    for (int earlier = bin + 1; earlier < kBins; ++earlier)
-      list.follows_sibling |= lists[earlier].capacity > 0;
-    return list;
-  }
-
-  /// Called by the whole warp.
-  __device__ void append_if(bool wanted, I row, I size) const {
-    if (!__any_sync(kAllLanes, wanted)) return;
-#pragma unroll
-    for (int bin = 0; bin < kBins; ++bin) {
-      const bool fits = bin == kBins - 1 || size <= bin_limit(bin);
-      lists[bin].append_if(wanted && fits, row);
-      wanted = wanted && !fits;
-    }
   }
 };
 
@@ -116,31 +72,6 @@ class RowListBuffer {
 
   detail::Scratch<Word> words_;
   RowList<I> lists_[kLists];
-};
-
-template <class I>
-class RowBinBuffer {
- public:
-  RowBinBuffer(const Executor& executor, const detail::Pattern<I>& result)
-      : buffer_(executor, capacities(result)) {
-    for (int bin = 0; bin < kBins; ++bin) bins_.lists[bin] = buffer_[bin];
-    bins_.order_faults = buffer_.spare_counter();
-  }
-
-  const RowBins<I>& bins() const { return bins_; }
-
- private:
-  static std::array<std::int64_t, kBins> capacities(const detail::Pattern<I>& result) {
-    std::array<std::int64_t, kBins> bounds{};
-    for (int bin = 0; bin < kBins; ++bin) {
-      const std::int64_t smallest = bin == 0 ? 1 : bin_limit(bin - 1) + 1;
-      bounds[bin] = smallest > result.cols ? 0 : std::min(result.rows, result.nnz / smallest);
-    }
-    return bounds;
-  }
-
-  RowListBuffer<I, kBins> buffer_;
-  RowBins<I> bins_;
 };
 
 }  // namespace gossamer::cuda

@@ -1,4 +1,4 @@
-// The threads that work on one output row: an aligned part of a warp, or a whole block.
+// An aligned part of a warp that works on one row.
 #pragma once
 
 #include "cuda/common/launch.cuh"
@@ -37,15 +37,6 @@ struct SubWarp {
 
   __device__ unsigned ballot(bool vote) const { return __ballot_sync(kAllLanes, vote) & lanes; }
 
-  __device__ int inclusive_sum(int value) const {
-#pragma unroll 1
-    for (int distance = 1; distance < size; distance *= 2) {
-      const int below = __shfl_up_sync(kAllLanes, value, distance);
-      if (lane >= distance) value += below;
-    }
-    return value;
-  }
-
   int size;
   int lane;
   /// The first of its lanes in the warp, and the set of them all.
@@ -53,31 +44,10 @@ struct SubWarp {
   unsigned lanes;
 };
 
-/// All its threads work on one row, so they agree on every loop.
-struct WholeBlock {
-  __device__ static bool any(bool wanted) { return wanted; }
-  __device__ static void sync() { __syncthreads(); }
-
-  int size = static_cast<int>(blockDim.x);
-  int lane = static_cast<int>(threadIdx.x);
-};
-
 /// The distance to the next lane of a set, or to the end of the warp.
 __device__ inline int distance_to_next(unsigned lanes) {
   const unsigned later = lanes >> lane_id() >> 1;
   return later != 0 ? __ffs(static_cast<int>(later)) : kWarpSize - lane_id();
-}
-
-/// Called by the whole warp. Calls add() in the lanes whose step is 0, then in those whose step is 1, and so
-/// on.
-template <class Add>
-__device__ void in_serial_steps(int own_step, Add add) {
-  const int last = __reduce_max_sync(kAllLanes, own_step);
-#pragma unroll 1
-  for (int serial_step = 0; serial_step <= last; ++serial_step) {
-    if (serial_step == own_step) add();
-    __syncwarp();
-  }
 }
 
 }  // namespace gossamer::cuda

@@ -1,43 +1,52 @@
-// A sub-warp sums a short row in a hash table. Then it sorts the table's columns and looks their sums up.
+// A warp sums a few short rows in hash tables. Then a sub-warp sorts each table's columns and looks their
+// sums up.
 #include <limits>
 
-#include "cuda/spgemm/thread_groups/stages.cuh"
-#include "cuda/spgemm/thread_groups/stored_order.cuh"
+#include "cuda/spgemm/key_table.cuh"
+#include "cuda/spgemm/stages.cuh"
+#include "cuda/spgemm/stored_order.cuh"
 
 namespace gossamer::cuda {
 namespace {
 
-/// `sums` has an element for each slot.
-template <int kRun, bool kDistinct, class V, class I>
-__device__ void add_products(const NumericJob<V, I>& job, const SubWarp& group, bool active, I row,
-                             const KeyTable<I>& table, int slots, V* sums, int spare_offset) {
-  constexpr int kSteps = kRun > 1 ? 2 : 4;
-  const int capacity = group.size * (kRun > 1 ? 1 : kInputRowsPerLane);
-  // The gaps put the sub-warps' runs in different banks.
-  const int first_run = ceil_div(spare_offset, sizeof(InputRun<V, I, kRun>)) + group.index() * (capacity + 1);
-  const StoredOrderWalk<V, I, kRun, SubWarp> walk{job.rows, job.inputs, job.survey.rows,
-                                                  group,    first_run,  capacity};
-  const auto add_steps = [&](const Step<V, I, kRun>(&steps)[kSteps]) {
-    typename KeyTable<I>::Probe probes[kSteps]{};
+/// Tables that can hold all the columns of their rows.
+template <class I>
+struct SizedTables {
+  using Place = int;
+  static constexpr bool kMarksSums = false;
+
+  int slots;
+
+  __device__ static int min_busy_lanes() { return kMinBusyLanesOfHashing; }
+
+  template <int kCount>
+  __device__ __forceinline__ bool find(bool (&wanted)[kCount], const I (&columns)[kCount],
+                                       const int (&first_slots)[kCount], int (&places)[kCount]) const {
+    typename KeyTable<I>::Probe probes[kCount];
+    insert_keys(wanted, columns, first_slots, slots, slots, probes);
 #pragma unroll
-    for (int u = 0; u < kSteps; ++u) {
-      probes[u] = table.begin_insert(steps[u].column());
-    }
-#pragma unroll
-    for (int u = 0; u < kSteps; ++u) {
-      const auto add = [&] { sums[probes[u].slot] = steps[u].added_to(sums[probes[u].slot]); };
-      table.finish_insert(steps[u].column(), probes[u], slots);
-      __syncwarp();
-      if constexpr (kDistinct) {
-        if (steps[u].exists) add();
-      } else {
-        const int earlier = rank_among(__match_any_sync(kAllLanes, steps[u].exists ? probes[u].slot : -1));
-        in_serial_steps(steps[u].exists ? earlier : -1, add);
-      }
-    }
-  };
-  walk.for_each_batch(active, row,
-                      [&](int t, int runs) { walk.template visit_steps<kSteps>(t, runs, add_steps); });
+    for (int u = 0; u < kCount; ++u) places[u] = probes[u].slot;
+    return true;
+  }
+};
+
+/// `row` is that of the sub-warp, or -1. `sums` has an element for each slot.
+template <int kRun, class V, class I>
+__device__ __forceinline__ void add_products(const NumericJob<V, I>& job, const SubWarp& sub_warp, I row,
+                                             int first_of_warp, int slots, V* sums, void* spare) {
+  const WholeWarp group(__ffs(sub_warp.per_warp()) - 1);
+  const I own_row = from_lane(row, group.own_row() * sub_warp.size);
+  const SizedTables<I> tables{slots};
+  const StoredOrderWalk<V, I, kRun, WholeWarp, SizedTables<I>> walk{job.rows,
+                                                                    job.inputs,
+                                                                    job.analysis.rows,
+                                                                    *job.order_faults == 0,
+                                                                    group,
+                                                                    static_cast<LaidRun<V, I, kRun>*>(spare),
+                                                                    tables,
+                                                                    sums,
+                                                                    first_of_warp + group.own_row() * slots};
+  walk.add_products(own_row >= 0, own_row);
 }
 
 /// A warp's lists lie side by side, with a gap after every 32 keys, which spreads them over the banks.
@@ -92,6 +101,11 @@ __device__ void list_sorted_keys(const SubWarp& group, const I* keys, int slots,
   }
 }
 
+template <class V, class I>
+__device__ bool has_runs(const NumericJob<V, I>& job) {
+  return *job.order_faults == 0 && job.analysis.has_runs(job.rows.terms[0].matrix.nnz);
+}
+
 /// The shared memory has the keys of all the warps, then their sums, and then spare memory for each, which
 /// holds its runs and later its lists.
 template <class V, class I>
@@ -112,12 +126,10 @@ __global__ void __launch_bounds__(kGroupBlockThreads, sizeof(V) + sizeof(I) <= 1
     __syncwarp();
     fill_shared(keys + warp * warp_slots, warp_slots * static_cast<int>(sizeof(I)), -1, lane_id(), kWarpSize);
     fill_shared(sums + warp * warp_slots, warp_slots * static_cast<int>(sizeof(V)), 0, lane_id(), kWarpSize);
-    if (*job.order_faults > 0) {
-      add_products<1, false>(job, group, active, row, table, slots, sums, spare_offset);
-    } else if (job.survey.rows != nullptr && job.survey.totals->has_runs(job.rows.terms[0].matrix.nnz)) {
-      add_products<kMaxRun, true>(job, group, active, row, table, slots, sums, spare_offset);
+    if (has_runs(job)) {
+      add_products<kMaxRun>(job, group, active ? row : I{-1}, warp * warp_slots, slots, sums, lists);
     } else {
-      add_products<1, true>(job, group, active, row, table, slots, sums, spare_offset);
+      add_products<1>(job, group, active ? row : I{-1}, warp * warp_slots, slots, sums, lists);
     }
     __syncwarp();
 
@@ -152,11 +164,12 @@ void sum_in_tables(const Executor& executor, const NumericJob<V, I>& job, const 
     const int first = warp_slots > kWarpSlots ? last : 0;
     const ShortRows<I> rows = short_rows(classes, first, last, warp_slots);
     const int per_lane = keys_per_lane(rows.limits[last], kWarpSize);
-    // A gap after each sub-warp's runs. The last one's allows for rounding their start up.
-    const int gaps = kWarpSize / rows.lanes[first];
-    const auto spare_bytes = static_cast<int>(std::max(
-        {skewed(kWarpSize * per_lane) * sizeof(I), (kWarpSize + gaps) * sizeof(InputRun<V, I, kMaxRun>),
-         (kWarpSize * kInputRowsPerLane + gaps) * sizeof(InputRun<V, I, 1>)}));
+    const auto spare_bytes =
+        static_cast<int>(std::max(skewed(kWarpSize * per_lane) * sizeof(I),
+                                  kWarpSize * (job.analysis.rows != nullptr ? sizeof(LaidRun<V, I, kMaxRun>)
+                                                                            : sizeof(LaidRun<V, I, 1>))) +
+                         15) /
+        16 * 16;
     const bool few = most_have_merged || (first > 0 && classes.limits.entries[first - 1] >
                                                            kOutlierFactor * (job.result.nnz / job.rows.rows));
     const Grid grid =

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/spgemm/pipeline.hpp"
-#include "cuda/spgemm/thread_groups/sub_warp.cuh"
+#include "cuda/spgemm/sub_warp.cuh"
 
 namespace gossamer::cuda {
 
@@ -18,7 +18,8 @@ struct alignas(8) ColumnMask {
 template <class I>
 __device__ ColumnMask mask_of_neighbours(const SubWarp& group, I column) {
   ColumnMask mask{static_cast<int>(column >> kWarpSizeLog2), 1U << (column & (kWordBits - 1))};
-  const bool leads = __shfl_up_sync(kAllLanes, mask.word, 1) != mask.word || group.lane == 0;
+  const bool leads =
+      __shfl_up_sync(kAllLanes, column >> kWarpSizeLog2, 1) != column >> kWarpSizeLog2 || group.lane == 0;
   const int sharers = distance_to_next(__ballot_sync(kAllLanes, leads));
 #pragma unroll 1
   for (int distance = 1; SubWarp::any(column >= 0 && distance < sharers); distance *= 2) {
@@ -46,7 +47,14 @@ class RowSummary {
   Packed packed_;
 };
 
-struct SurveyTotals {
+/// Called by the whole warp. Whether the lane `stride` before has an input row with the same columns.
+template <class I>
+__device__ bool follows_equal_row(int stride, I matrix_row, RowSummary<I> summary) {
+  return __shfl_up_sync(kAllLanes, matrix_row, stride) == matrix_row - 1 && lane_id() >= stride &&
+         summary.repeats();
+}
+
+struct InputTotals {
   unsigned long long masks;
   /// Those of the rows that repeat.
   unsigned long long repeated_entries;
@@ -60,30 +68,32 @@ struct SurveyTotals {
   }
 };
 
-/// All is null where B has not been surveyed.
+/// All is null where B has not been analysed.
 template <class I>
-struct Survey {
+struct InputAnalysis {
+  __device__ bool has_runs(std::int64_t nnz) const { return rows != nullptr && totals->has_runs(nnz); }
+
   RowSummary<I>* rows;
-  SurveyTotals* totals;
+  InputTotals* totals;
   /// May be null by itself. A row's masks begin at the row's own offset.
   ColumnMask* masks;
 };
 
 template <class I>
-class SurveyBuffer {
+class InputAnalyzer {
  public:
-  /// Has space only if B's rows are long enough, and used often enough, to repay a survey.
-  SurveyBuffer(const Executor& executor, const OutputRows<I>& job, bool wants_masks);
+  /// Has space only if B's rows are long enough, and used often enough, to repay an analysis.
+  InputAnalyzer(const Executor& executor, const OutputRows<I>& job, bool wants_masks);
 
   /// Does nothing without space. Otherwise it also makes *order_faults positive, unless each row of B
   /// ascends.
-  void take(const Executor& executor, const Pattern<I>& b, unsigned long long* order_faults) const;
-  const Survey<I>& survey() const { return survey_; }
+  void run(const Executor& executor, const Pattern<I>& b, unsigned long long* order_faults) const;
+  const InputAnalysis<I>& analysis() const { return analysis_; }
 
  private:
   std::int64_t mask_count_;
   detail::Scratch<ColumnMask> memory_;
-  Survey<I> survey_{};
+  InputAnalysis<I> analysis_{};
 };
 
 }  // namespace gossamer::cuda

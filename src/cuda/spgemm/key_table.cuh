@@ -22,22 +22,27 @@ class KeyTable {
     shift_ = __clz(size) + 1;
   }
 
-  /// The first probe of an insertion, so that several can be in flight. A negative key is not inserted.
-  __device__ Probe begin_insert(I key) const {
+  /// The first probe of an insertion, so that several can be in flight.
+  __device__ Probe begin_insert(bool wanted, I key) const {
     const int slot = home(key);
-    return {slot, key >= 0 ? claim(slot, key) : key};
+    return {slot, wanted ? claim(slot, key) : key};
   }
 
   /// Called by the whole warp. Gives up after `max_probes`, and then the probe has found another key.
   __device__ void finish_insert(I key, Probe& probe, int max_probes) const {
 #pragma unroll 1
-    for (int probes = 1;; ++probes) {
-      const bool taken = (probe.found != key) & (probe.found != kEmpty);
-      if (!__any_sync(kAllLanes, taken & (probes < max_probes))) return;
-      if (!taken) continue;
-      probe.slot = next(probe.slot, probes);
-      probe.found = claim(probe.slot, key);
+    for (int probes = 1; __any_sync(kAllLanes, !has_placed(key, probe));) {
+      if (!has_placed(key, probe)) {
+        probe.slot = next(probe.slot, probes);
+        probe.found = claim(probe.slot, key);
+      }
+      if (++probes == max_probes) return;
     }
+  }
+
+  /// Whether a finished insertion has its key in the table.
+  __device__ static bool has_placed(I key, const Probe& probe) {
+    return (probe.found == key) | (probe.found == kEmpty);
   }
 
   /// The slot of a key that is there.
@@ -57,7 +62,7 @@ class KeyTable {
   }
 
   __device__ int next(int slot, int probes) const {
-    return first_ | ((slot + probes) & mask_);
+    return (slot & ~mask_) | ((slot + probes) & mask_);
   }
 
   __device__ static I claim(int slot, I key) {
@@ -70,6 +75,20 @@ class KeyTable {
   int mask_;
   int shift_;
 };
+
+/// Called by the whole warp. Inserts keys into tables of `size` slots, with the first probes in flight
+/// together.
+template <class I, int kCount>
+__device__ __forceinline__ void insert_keys(const bool (&wanted)[kCount], const I (&keys)[kCount],
+                                            const int (&first_slots)[kCount], int size, int max_probes,
+                                            typename KeyTable<I>::Probe (&probes)[kCount]) {
+#pragma unroll
+  for (int u = 0; u < kCount; ++u)
+    probes[u] = KeyTable<I>(first_slots[u], size).begin_insert(wanted[u], keys[u]);
+#pragma unroll
+  for (int u = 0; u < kCount; ++u)
+    KeyTable<I>(first_slots[u], size).finish_insert(keys[u], probes[u], max_probes);
+}
 
 /// `threads` threads set every word of `bytes` bytes. Both the address and the size are multiples of 16.
 __device__ inline void fill_shared(void* memory, int bytes, int word, int thread, int threads) {

@@ -1,18 +1,18 @@
-#include "cuda/spgemm/thread_groups/survey.cuh"
+#include "cuda/spgemm/input_analysis.cuh"
 
 #include "cuda/spgemm/input_rows.cuh"
-#include "cuda/spgemm/thread_groups/tuning.hpp"
+#include "cuda/spgemm/tuning.hpp"
 
 namespace gossamer::cuda {
 namespace {
 
-constexpr int kRows = kSurveyedRowsPerWarp;
-constexpr int kTotalsSize = sizeof(SurveyTotals) / sizeof(ColumnMask);
+constexpr int kRows = kAnalyzedRowsPerWarp;
+constexpr int kTotalsSize = sizeof(InputTotals) / sizeof(ColumnMask);
 
 /// `repeats` says whether the row before has the same length.
 template <class I>
-__device__ RowSummary<I> survey_row(const SubWarp& group, const Pattern<I>& b, Range<I> entries, bool repeats,
-                                    ColumnMask* masks, bool& ascends) {
+__device__ RowSummary<I> analyze_row(const SubWarp& group, const Pattern<I>& b, Range<I> entries,
+                                     bool repeats, ColumnMask* masks, bool& ascends) {
   I count = 0;
   for (std::int64_t k = group.lane; SubWarp::any(k < entries.size()); k += group.size) {
     const bool exists = k < entries.size();
@@ -34,12 +34,12 @@ __device__ RowSummary<I> survey_row(const SubWarp& group, const Pattern<I>& b, R
 
 template <class I>
 __global__ void __launch_bounds__(kBlockThreads)
-    survey_rows(Pattern<I> b, Survey<I> survey, unsigned long long* order_faults) {
-  __shared__ SurveyTotals in_block;
+    analyze_rows(Pattern<I> b, InputAnalysis<I> analysis, unsigned long long* order_faults) {
+  __shared__ InputTotals in_block;
   if (threadIdx.x == 0) in_block = {};
   __syncthreads();
   await_previous_kernel();
-  SurveyTotals own{};
+  InputTotals own{};
   bool ascends = true;
   for (std::int64_t first = warp_in_grid() * kRows; first < b.rows; first += warps_in_grid() * kRows) {
     const std::int64_t row = first + lane_id() % kRows;
@@ -52,9 +52,9 @@ __global__ void __launch_bounds__(kBlockThreads)
       const int k = done + group.index();
       const Range<I> taken{from_lane(entries.begin, k), from_lane(entries.end, k)};
       const RowSummary<I> summary =
-          survey_row(group, b, taken, from_lane(same_length ? 1 : 0, k) != 0, survey.masks, ascends);
+          analyze_row(group, b, taken, from_lane(same_length ? 1 : 0, k) != 0, analysis.masks, ascends);
       if (group.lane > 0 || first + k >= b.rows) continue;
-      survey.rows[first + k] = summary;
+      analysis.rows[first + k] = summary;
       own.masks += summary.masks();
       own.repeated_entries += summary.repeats() ? taken.size() : 0;
     }
@@ -66,15 +66,15 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
   const bool all_ascend = __syncthreads_and(ascends) != 0;
   if (threadIdx.x > 0) return;
-  atomicAdd(&survey.totals->masks, in_block.masks);
-  atomicAdd(&survey.totals->repeated_entries, in_block.repeated_entries);
+  atomicAdd(&analysis.totals->masks, in_block.masks);
+  atomicAdd(&analysis.totals->repeated_entries, in_block.repeated_entries);
   if (!all_ascend) *order_faults = 1;
 }
 
 template <class I>
-bool should_survey(const OutputRows<I>& job) {
+bool should_analyze(const OutputRows<I>& job) {
   const Pattern<I>& b = job.terms[0].matrix;
-  return job.terms[0].selector.nnz / b.rows >= kMinUsesToSurvey && b.nnz / b.rows >= kMinSurveyedRow;
+  return job.terms[0].selector.nnz / b.rows >= kMinUsesToAnalyze && b.nnz / b.rows >= kMinAnalyzedRow;
 }
 
 template <class I>
@@ -85,27 +85,27 @@ std::int64_t summaries_size(const Pattern<I>& b) {
 }  // namespace
 
 template <class I>
-SurveyBuffer<I>::SurveyBuffer(const Executor& executor, const OutputRows<I>& job, bool wants_masks)
+InputAnalyzer<I>::InputAnalyzer(const Executor& executor, const OutputRows<I>& job, bool wants_masks)
     : mask_count_(wants_masks && job.cols <= INT32_MAX ? job.terms[0].matrix.nnz : 0),
       memory_(executor,
-              should_survey(job) ? kTotalsSize + summaries_size(job.terms[0].matrix) + mask_count_ : 0) {
+              should_analyze(job) ? kTotalsSize + summaries_size(job.terms[0].matrix) + mask_count_ : 0) {
   if (memory_.size() == 0) return;
-  survey_.totals = reinterpret_cast<SurveyTotals*>(memory_.data());
-  survey_.rows = reinterpret_cast<RowSummary<I>*>(memory_.data() + kTotalsSize);
-  if (mask_count_ > 0) survey_.masks = memory_.data() + memory_.size() - mask_count_;
-  executor.set_bytes(survey_.totals, 0, sizeof(SurveyTotals));
+  analysis_.totals = reinterpret_cast<InputTotals*>(memory_.data());
+  analysis_.rows = reinterpret_cast<RowSummary<I>*>(memory_.data() + kTotalsSize);
+  if (mask_count_ > 0) analysis_.masks = memory_.data() + memory_.size() - mask_count_;
+  executor.set_bytes(analysis_.totals, 0, sizeof(InputTotals));
 }
 
 template <class I>
-void SurveyBuffer<I>::take(const Executor& executor, const Pattern<I>& b,
+void InputAnalyzer<I>::run(const Executor& executor, const Pattern<I>& b,
                            unsigned long long* order_faults) const {
-  if (survey_.rows == nullptr) return;
-  launch_resident(executor, survey_rows<I>,
-                  {.blocks = ceil_div(b.rows, kRows * kBlockWarps), .dependent_launch = true}, b, survey_,
+  if (analysis_.rows == nullptr) return;
+  launch_resident(executor, analyze_rows<I>,
+                  {.blocks = ceil_div(b.rows, kRows * kBlockWarps), .dependent_launch = true}, b, analysis_,
                   order_faults);
 }
 
-#define INSTANTIATE(I) template class SurveyBuffer<I>;
+#define INSTANTIATE(I) template class InputAnalyzer<I>;
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

@@ -4,21 +4,38 @@
 #include <array>
 
 #include "cuda/primitives/sortedness.hpp"
-#include "cuda/spgemm/bins.cuh"
+#include "cuda/spgemm/input_analysis.cuh"
 #include "cuda/spgemm/pipeline.hpp"
-#include "cuda/spgemm/thread_groups/survey.cuh"
-#include "cuda/spgemm/thread_groups/tuning.hpp"
+#include "cuda/spgemm/row_lists.cuh"
+#include "cuda/spgemm/tuning.hpp"
 
 namespace gossamer::cuda {
 
 /// A sub-warp takes each row of the short classes, and a block each of the others.
-inline constexpr int kShortClasses = 7;
+inline constexpr int kShortClasses = 8;
 inline constexpr int kLongClasses = 4;
 inline constexpr int kClasses = kShortClasses + kLongClasses;
 
 __host__ __device__ constexpr int table_slots(int short_class) {
   return kMinRowSlots << short_class;
 }
+
+/// A word of a bitmap, and how many bits are set before it.
+struct alignas(8) RankedWord {
+  unsigned bits;
+  int rank;
+};
+
+__host__ __device__ inline std::int64_t ranked_bitmap_bytes(std::int64_t bits) {
+  return ceil_div(bits, 2 * kWordBits) * 2 * static_cast<std::int64_t>(sizeof(RankedWord));
+}
+
+/// A long row's columns are a trie of bitmaps. The first level covers all the columns, and each of the others
+/// has a word for each bit that is set in the one before. With one level it is a plain bitmap.
+struct TrieShape {
+  int levels;
+  int first_level_bytes;
+};
 
 /// How the rows of one product are classed.
 struct ClassLimits {
@@ -33,10 +50,9 @@ struct ClassLimits {
   std::int64_t entries[kClasses];
   /// A row with more input rows than this skips the short classes, where it would be the last to end.
   std::int64_t input_rows;
-  /// Whether a block can hold a bitmap of all the columns. Otherwise the two long bins of bins.cuh serve.
-  bool has_bitmaps;
-  /// The size of a long class's block, and the sums that it holds.
-  int threads[kLongClasses];
+  TrieShape trie;
+  /// A long class's blocks, and the sums that each holds.
+  BlockSize blocks[kLongClasses];
   int sums[kLongClasses];
 };
 
@@ -46,6 +62,12 @@ struct RowClasses {
   bool follows_sibling(int last) const {
     return std::any_of(lists + last + 1, lists + kClasses,
                        [](const RowList<I>& list) { return list.capacity > 0; });
+  }
+
+  RowList<I> list_for_stage(int c) const {
+    RowList<I> list = lists[c];
+    list.follows_sibling = follows_sibling(c);
+    return list;
   }
 
   ClassLimits limits;
@@ -68,9 +90,9 @@ class ClassBuffer {
 
   /// After the rows have been classified.
   void examine_inputs(const Executor& executor, const OutputRows<I>& job,
-                      const SurveyBuffer<I>& survey) const {
-    survey.take(executor, job.terms[0].matrix, order_faults());
-    for (int t = survey.survey().rows != nullptr ? 1 : 0; t < job.term_count; ++t)
+                      const InputAnalyzer<I>& analyzer) const {
+    analyzer.run(executor, job.terms[0].matrix, order_faults());
+    for (int t = analyzer.analysis().rows != nullptr ? 1 : 0; t < job.term_count; ++t)
       count_order_faults(executor, job.terms[t].matrix, order_faults(), classes_.lists[0].size, kClasses);
   }
 
@@ -89,8 +111,8 @@ class ClassBuffer {
 
 /// Lists the rows with entries: those of `rows`, or all if that is empty.
 template <class I>
-void classify(const Executor& executor, const OutputRows<I>& job, const Pattern<I>& result,
-              const RowList<I>& rows, const RowClasses<I>& classes);
+void classify_rows(const Executor& executor, const OutputRows<I>& job, const Pattern<I>& result,
+                   const RowList<I>& rows, const RowClasses<I>& classes);
 
 /// The short classes that one kernel takes.
 template <class I>
@@ -144,23 +166,6 @@ ShortRows<I> short_rows(const RowClasses<I>& classes, int first, int last, int w
     rows.limits[c] = static_cast<int>(classes.limits.entries[c]);
   }
   return rows;
-}
-
-/// A word of a row's bitmap, and how many of the row's columns come before it.
-struct alignas(8) RankedWord {
-  unsigned bits;
-  int rank;
-};
-
-__host__ __device__ inline std::int64_t ranked_bitmap_bytes(std::int64_t cols) {
-  return ceil_div(cols, 2 * kWordBits) * 2 * static_cast<std::int64_t>(sizeof(RankedWord));
-}
-
-/// A lower bound, or else an estimate, of the length of the rows of B that A names.
-template <class I>
-std::int64_t typical_input_length(const OutputRows<I>& job, std::int64_t result_nnz) {
-  const Term<I>& product = job.terms[0];
-  return std::max(product.matrix.nnz / product.matrix.rows, result_nnz / product.selector.nnz);
 }
 
 }  // namespace gossamer::cuda
