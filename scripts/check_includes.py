@@ -28,8 +28,9 @@ BACK_ENDS = {"cpu", "cuda"}
 DISPATCHERS = {"src/ops/configuration.cpp", "src/ops/context.cpp", "src/ops/dispatch.hpp", "src/ops/for_each-inl.hpp"}
 # The folders of a back end that all of its operations may include.
 SHARED = {"runtime", "common", "primitives"}
-# The block columns of a block row are collected as the columns of an SpGEMM output row are.
-OPERATION_MAY_INCLUDE = {("convert", "spgemm")}
+# The block columns of a block row are collected as the columns of an SpGEMM output row are, and a filtered product
+# walks its terms as SpGEMM does.
+OPERATION_MAY_INCLUDE = {("convert", "spgemm"), ("filtered_products", "spgemm")}
 
 SUFFIXES = {".h", ".hpp", ".cpp", ".cuh", ".cu", ".inc"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

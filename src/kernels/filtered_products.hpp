@@ -29,6 +29,9 @@ template <class T, class I>
 void masked_by_dots(const Executor& executor, const CsrView<T, I>& a, const CsrView<T, I>& b_transposed,
                     const Pattern<I>& mask, T* sums);
 
+/// What a term costs in masked_by_dots, if it costs 1 in masked_by_rows.
+double cost_of_dot_term(const Executor& executor);
+
 /// Keeps the first k of each row in the order of portable::Rank, where k is from 1 to B's columns. Returns
 /// whether it has also sorted the rows by column.
 template <class T, class I>

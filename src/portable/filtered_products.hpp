@@ -65,38 +65,60 @@ struct Rank {
   }
 };
 
-/// For evenly spaced entries (i, j) of a pattern: the length of row i in `same`, and of row j in `selected`
-/// unless that is null.
+/// The work of a masked product, in terms, for kSamples evenly spaced entries of A and then as many of the
+/// mask. The first is what going through the rows' terms takes, and the second what a dot product does.
 template <class I>
-struct SampleLengths {
-  detail::Pattern<I> sampled;
-  std::int64_t samples;
-  const I* same;
-  const I* selected;
-  I* lengths;
+struct SampleCosts {
+  static constexpr std::int64_t kSamples = 1024;
 
-  GOSSAMER_PORTABLE void operator()(std::int64_t sample) const {
-    const std::int64_t stride = sampled.nnz / samples;
-    const std::int64_t entry =
-        sample * stride + sample * (sampled.nnz % samples) / samples + sample * 37 % stride;
+  detail::Pattern<I> a;
+  detail::Pattern<I> mask;
+  std::int64_t b_nnz;
+  /// Null offsets stand for rows or columns of B that all have the average length.
+  const I* b_row_offsets;
+  const I* b_column_offsets;
+  float* costs;
+
+  GOSSAMER_PORTABLE void operator()(std::int64_t k) const {
+    constexpr float kCostOfStart = 4;
+    constexpr float kCostOfSearch = 8;
+    const bool of_a = k < kSamples;
+    const detail::Pattern<I>& sampled = of_a ? a : mask;
+    const std::int64_t sample = k % kSamples;
+    const std::int64_t stride = sampled.nnz / kSamples;
+    const std::int64_t entry = sample * stride + sample * (sampled.nnz % kSamples) / kSamples +
+                               (stride > 0 ? sample * 37 % stride : 0);
     std::int64_t row = 0;
     for (std::int64_t end = sampled.rows; end - row > 1;) {
       const std::int64_t middle = row + (end - row) / 2;
       (sampled.row_offsets[middle] <= entry ? row : end) = middle;
     }
-    const I column = sampled.column_indices[entry];
-    lengths[2 * sample] = same[row + 1] - same[row];
-    lengths[2 * sample + 1] = selected == nullptr ? 0 : selected[column + 1] - selected[column];
+    const auto length = [](const I* offsets, std::int64_t at) {
+      return static_cast<float>(offsets[at + 1] - offsets[at]);
+    };
+    const float other_row = length((of_a ? mask : a).row_offsets, row);
+    const I* const of_b = of_a ? b_row_offsets : b_column_offsets;
+    const float terms = of_b != nullptr ? length(of_b, sampled.column_indices[entry])
+                                        : static_cast<float>(b_nnz) / static_cast<float>(sampled.cols);
+    if (of_a) {
+      costs[k] = other_row > 0 ? kCostOfStart + terms : 0;
+    } else {
+      costs[k] = kCostOfStart + (terms < kCostOfSearch * other_row ? terms : kCostOfSearch * other_row);
+    }
   }
 };
 
-template <class I>
-struct SampleBoth {
-  SampleLengths<I> first;
-  SampleLengths<I> second;
+/// Adds up each kLength costs.
+struct SumCosts {
+  static constexpr std::int64_t kLength = 64;
+
+  const float* costs;
+  float* sums;
 
   GOSSAMER_PORTABLE void operator()(std::int64_t k) const {
-    k < first.samples ? first(k) : second(k - first.samples);
+    float sum = 0;
+    for (std::int64_t at = 0; at < kLength; ++at) sum += costs[k * kLength + at];
+    sums[k] = sum;
   }
 };
 

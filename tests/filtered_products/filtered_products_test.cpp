@@ -148,7 +148,7 @@ TEST(FilteredProducts, HoldForSkewedRows) {
         random_matrix(joined({{2'500, 900}, uniform_lengths(198, 0, 120, random)}), cols, kFloat, random);
     const HostCsr mask = random_matrix({2'000, 5, 3, 2'900, 300, 0, 40, 257, 256}, cols, kFloat, random);
     expect_masked<float>(a, b, mask, kFloat);
-    expect_top<float>(a, b, {1, 10, 96, 97, 300}, kFloat);
+    expect_top<float>(a, b, {1, 10, 128, 129, 300}, kFloat);
     expect_top(a, b, {33, 5'000}, kDouble);
   }
 }
@@ -158,6 +158,44 @@ TEST(TopKProduct, TakesALongRowWithOneTermForEachEntry) {
   constexpr std::int64_t kLength = 24'000;
   const HostCsr a = random_matrix({3, kLength}, kLength, kDouble, random);
   expect_top(a, random_matrix(Indices(kLength, 1), 2 * kLength, kDouble, random), {7}, kDouble);
+}
+
+// On a GPU these rows go to every kind of table, and some are split. Whole values tie.
+TEST(TopKProduct, TakesRowsOfEverySize) {
+  Random random(10);
+  for (const auto& [cols, values] :
+       {std::pair{9'000, Values::whole}, std::pair{150'000, Values::fractions}}) {
+    const HostCsr a = random_matrix({2, 9, 30, 120, 0, 400, 5}, 400, kDouble, random, values);
+    const HostCsr b = random_matrix(uniform_lengths(400, 60, 200, random), cols, kDouble, random, values);
+    expect_top(a, b, {3, 40, 200, 100'000}, kDouble);
+  }
+}
+
+// The terms crowd into a few windows of a GPU, leave many empty, and are thinly spread over the others.
+TEST(TopKProduct, TakesColumnsOfUnevenDensity) {
+  Random random(12);
+  HostCsr b = random_matrix(uniform_lengths(60, 100, 300, random), 6'000, kDouble, random, Values::whole);
+  for (std::int64_t& column : b.columns)
+    column += std::max<std::int64_t>(column - 4'000, 0) * 20 + (column > 5'000 ? 40'000 : 0);
+  b.cols = 90'000;
+  const HostCsr a = random_matrix(uniform_lengths(40, 5, 20, random), 60, kDouble, random, Values::whole);
+  expect_top(a, b, {1, 10, 70, 100'000}, kDouble);
+  expect_top<float, std::int64_t>(a, b, {10}, {true, false});
+}
+
+TEST(TopKProduct, AddsEqualRowsInOrder) {
+  Random random(11);
+  const HostCsr distinct = random_matrix(uniform_lengths(20, 10, 90, random), 5'000, kDouble, random);
+  HostCsr b{.cols = distinct.cols};
+  for (std::int64_t row = 0; row < distinct.rows; ++row) {
+    for (std::int64_t copies = random.between(1, 5); copies > 0; --copies) {
+      b.columns.insert(b.columns.end(), distinct.columns.begin() + distinct.offsets[row],
+                       distinct.columns.begin() + distinct.offsets[row + 1]);
+      b.end_row();
+    }
+  }
+  expect_top(random_matrix(uniform_lengths(30, b.rows / 3, b.rows, random), b.rows, kDouble, random),
+             with_values(b, kDouble, Values::fractions, random), {10, 5'000}, kDouble);
 }
 
 TEST(TopKProduct, TakesColumnsThatCrowdTogether) {

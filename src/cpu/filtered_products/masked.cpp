@@ -95,6 +95,10 @@ void masked_by_dots(const Executor& executor, const CsrView<T, I>& a, const CsrV
   });
 }
 
+double cost_of_dot_term(const Executor& /*executor*/) {
+  return 1;
+}
+
 #define INSTANTIATE(T, I)                                                                   \
   template void masked_by_rows(const Executor&, const CsrView<T, I>&, const CsrView<T, I>&, \
                                const Pattern<I>&, double, T*);                              \

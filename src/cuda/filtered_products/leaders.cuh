@@ -16,6 +16,37 @@ __device__ inline unsigned scrambled(std::int64_t column) {
   return static_cast<unsigned>(column ^ (column >> 32)) * 2654435761U;
 }
 
+/// The upper bits of a value's key, by which a warp can compare it in one instruction.
+template <class T>
+__device__ int coarse_key(T value) {
+  return static_cast<int>(portable::Rank<T, int>::of(value, 0).key >> 8 * (sizeof(T) - sizeof(int)));
+}
+
+template <class T>
+__device__ T value_of_key(portable::BitsOf<T> key) {
+  if (key < 0) key ^= portable::kHighestBits<T>;
+  T value;
+  memcpy(&value, &key, sizeof(value));
+  return value;
+}
+
+/// No value with this coarse key is smaller. It may be NaN.
+template <class T>
+__device__ T value_below(int coarse) {
+  return value_of_key<T>(coarse * (portable::BitsOf<T>{1} << 8 * (sizeof(T) - sizeof(int))));
+}
+
+/// The k-th largest of the lanes' keys.
+__device__ inline int kth_of_lanes(int key, int k) {
+  int largest = 0;
+  for (int ahead = 0; ahead < k;) {
+    largest = __reduce_max_sync(kAllLanes, key);
+    ahead += __popc(__ballot_sync(kAllLanes, key == largest));
+    if (key == largest) key = INT32_MIN;
+  }
+  return largest;
+}
+
 /// All lanes hold the same members, and call each function together.
 template <class T, class I>
 struct Leaders {
@@ -27,28 +58,11 @@ struct Leaders {
   std::int64_t count = 0;
   Rank last = Rank::after_all();
 
-  /// No smaller value can lead. It is NaN while any can.
-  __device__ T floor() const {
-    const auto bits = last.key < 0 ? last.key ^ portable::kHighestBits<T> : last.key;
-    T value;
-    memcpy(&value, &bits, sizeof(value));
-    return value;
-  }
+  __device__ bool has_last() const { return last.key != Rank::after_all().key; }
 
-  __device__ bool wants_floor() const { return k <= kWarpSize && last.key == Rank::after_all().key; }
-
-  /// Each lane gives a value of an entry of its own that is yet to be offered, or -Inf. The k-th largest of
-  /// these rules out most others.
-  __device__ void set_floor(T value) {
-    constexpr int kLowBits = 8 * (sizeof(T) - sizeof(int));
-    auto own = static_cast<int>(Rank::of(value, 0).key >> kLowBits);
-    int largest = 0;
-    for (int ahead = 0; ahead < k;) {
-      largest = __reduce_max_sync(kAllLanes, own);
-      ahead += __popc(__ballot_sync(kAllLanes, own == largest));
-      if (own == largest) own = INT32_MIN;
-    }
-    last = {largest * (portable::BitsOf<T>{1} << kLowBits), std::numeric_limits<I>::max()};
+  /// No smaller value can lead from a column after all those so far. It may be NaN.
+  __device__ T floor_of_later_columns() const {
+    return value_of_key<T>(min(last.key, portable::kHighestBits<T> - 1) + 1);
   }
 
   __device__ void offer(bool is_entry, T value, I column) {
@@ -75,6 +89,7 @@ struct Leaders {
     last = count <= kWarpSize ? find_kth_of_few() : find_kth(columns, values, count, k);
     const std::int64_t before = count;
     count = 0;
+#pragma unroll 1
     for (std::int64_t first = 0; first < before; first += kWarpSize) {
       const std::int64_t at = first + lane_id();
       const T value = at < before ? values[at] : T(0);
@@ -102,6 +117,7 @@ struct Leaders {
     while (true) {
       unsigned ticket = UINT32_MAX;
       Rank pivot = below;
+#pragma unroll 1
       for (std::int64_t at = lane_id(); at < count; at += kWarpSize) {
         const Rank rank = Rank::of(values[at], columns[at]);
         if (!above.precedes(rank) || !rank.precedes(below) || scrambled(rank.column) / 2 >= ticket) continue;
@@ -112,6 +128,7 @@ struct Leaders {
       const int winner = take_lowest(winners);
       pivot = {from_lane(pivot.key, winner), from_lane(pivot.column, winner)};
       std::int64_t place = 0;
+#pragma unroll 1
       for (std::int64_t first = 0; first < count; first += kWarpSize) {
         const std::int64_t at = first + lane_id();
         place += __popc(

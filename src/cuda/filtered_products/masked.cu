@@ -7,6 +7,42 @@ namespace gossamer::cuda {
 namespace filtered {
 namespace {
 
+constexpr int kThreads = kWarpsPerBlock * kWarpSize;
+
+/// Into how many tasks a row should be split. Each of them goes over all the row's entries in A.
+__device__ inline std::int64_t tasks_wanted(std::int64_t terms, std::int64_t entries,
+                                            std::int64_t task_terms) {
+  if (terms <= task_terms) return 1;
+  const std::int64_t worth_searching = max(terms / (entries * kMinTermsPerSearch), std::int64_t{1});
+  return min(min(ceil_div(terms, task_terms), worth_searching), kMaxTasksPerRow);
+}
+
+/// Calls run(true, k) for the tasks of split rows, which take longest, and then run(false, k) for the others.
+/// Warps take runs of them from two counters that start at 0.
+template <class Run>
+__device__ __forceinline__ void for_each_task(std::int64_t split, std::int64_t others, Counter* next,
+                                              const Run& run) {
+  const std::int64_t run_of_others =
+      max(others / (threads_in_grid() / kWarpSize * kFetchesPerWarp), std::int64_t{1});
+  bool is_split = split > 0;
+  std::int64_t task = 0;
+  std::int64_t end = 0;
+  while (true) {
+    if (task < end) {
+      run(is_split, task++);
+      continue;
+    }
+    const std::int64_t length = is_split ? 1 : run_of_others;
+    Counter fetched = 0;
+    if (lane_id() == 0) fetched = atomicAdd(next + (is_split ? 0 : 1), static_cast<Counter>(length));
+    task = static_cast<std::int64_t>(from_lane(fetched, 0));
+    end = min(task + length, is_split ? split : others);
+    if (task < end) continue;
+    if (!is_split) return;
+    is_split = false;
+  }
+}
+
 /// A run of the entries of one row of the mask.
 template <class I>
 struct MaskTask {
@@ -71,47 +107,46 @@ __global__ void __launch_bounds__(kBlockThreads)
   }
 }
 
-/// Binary searches in some of the mask's columns, in step so that their loads overlap.
+/// Finds places among some of the mask's columns, and drops the terms of others.
 template <class I, class Position>
 struct MaskTable {
   using Place = Position;
+  static constexpr bool kMarksSums = true;
 
   const I* sorted;
   Place count;
 
-  __device__ bool is_full() const { return false; }
-  __device__ __forceinline__ void find(const PerBatch<I>& columns, PerBatch<Place>& places) const {
+  /// Never: a search takes as long for an idle lane.
+  __device__ static int min_busy_lanes() { return kWarpSize + 1; }
+
+  template <int kCount>
+  __device__ __forceinline__ bool find(bool (&wanted)[kCount], const I (&columns)[kCount],
+                                       const int (&)[kCount], Place (&places)[kCount]) const {
+    find_in_sorted(sorted, count, columns, 0, places);
 #pragma unroll
-    for (Place& place : places) place = 0;
-#pragma unroll 1
-    for (Place length = count; length > 1; length -= length >> 1) {
-#pragma unroll
-      for (int batch = 0; batch < kBatchesInFlight; ++batch) {
-        const Place middle = places[batch] + (length >> 1);
-        if (sorted[middle] <= columns[batch]) places[batch] = middle;
-      }
-    }
-#pragma unroll
-    for (int batch = 0; batch < kBatchesInFlight; ++batch) {
-      if (sorted[places[batch]] != columns[batch]) places[batch] = kUnwanted;
-    }
+    for (int u = 0; u < kCount; ++u) wanted[u] &= sorted[places[u]] == columns[u];
+    return true;
   }
 };
 
 /// For a run of the mask that does not fit in shared memory.
 template <class V, class I>
-__device__ __noinline__ void sum_in_place(Rows<V, I> a, Rows<V, I> b, I row, Columns<I> columns,
-                                          MaskTable<I, I> table, V* sums) {
+__device__ __noinline__ void sum_in_place(const Factors<V, I>& factors, void* batch, I row,
+                                          ColumnRange<I> columns, MaskTable<I, I> table, V* sums) {
   for (std::int64_t k = lane_id(); k < table.count; k += kWarpSize) sums[k] = portable::no_terms<V>();
-  __syncwarp();
-  add_terms(a, b, row, columns, table, sums);
+  factors.template add_terms<1>(WholeWarp(), batch, nullptr, row_range(factors.a(), row), columns, table,
+                                sums);
 }
 
 template <class V, class I>
 __global__ void __launch_bounds__(kThreads, sizeof(V) + sizeof(I) <= 12 ? 8 : 4)
-    masked_rows_kernel(Rows<V, I> a, Rows<V, I> b, Pattern<I> mask, MaskTasks<I> list, V* sums) {
+    masked_rows_kernel(const __grid_constant__ Factors<V, I> factors, Pattern<I> mask, MaskTasks<I> list,
+                       V* sums) {
   __shared__ I shared_columns[kWarpsPerBlock][kSharedMaskEntries];
   __shared__ V shared_sums[kWarpsPerBlock][kSharedMaskEntries];
+  __shared__ LaidRun<V, I, 1> batches[kWarpsPerBlock][kWarpSize];
+  const int warp = uniform_warp_id();
+  await_previous_kernel();
   const auto urgent = static_cast<std::int64_t>(list.counters->urgent);
   const auto listed = urgent + static_cast<std::int64_t>(list.counters->ordinary);
   for_each_task(listed, mask.rows, list.counters->next_task, [&](bool is_listed, std::int64_t number) {
@@ -123,20 +158,33 @@ __global__ void __launch_bounds__(kThreads, sizeof(V) + sizeof(I) <= 12 ? 8 : 4)
     if (!is_listed && (list.is_listed[number] || count == 0)) return;
     const I* const own_columns = mask.column_indices + task.begin;
     const bool whole = count == mask.row_offsets[task.row + 1] - mask.row_offsets[task.row];
-    const Columns<I> columns{whole ? 0 : own_columns[0], whole ? 0 : own_columns[count - 1] + 1, whole};
+    const ColumnRange<I> columns{whole ? 0 : own_columns[0], whole ? 0 : own_columns[count - 1] + 1, whole};
     if (count > kSharedMaskEntries)
-      return sum_in_place<V, I>(a, b, task.row, columns, {own_columns, count}, sums + task.begin);
-    V* const own_sums = shared_sums[warp_id()];
+      return sum_in_place<V, I>(factors, batches[warp], task.row, columns, {own_columns, count},
+                                sums + task.begin);
     for (int k = lane_id(); k < count; k += kWarpSize) {
-      own_sums[k] = portable::no_terms<V>();
-      shared_columns[warp_id()][k] = own_columns[k];
+      shared_sums[warp][k] = portable::no_terms<V>();
+      shared_columns[warp][k] = own_columns[k];
     }
+    const MaskTable<I, int> table{shared_columns[warp], static_cast<int>(count)};
+    factors.template add_terms<1>(WholeWarp(), batches[warp], nullptr, row_range(factors.a(), task.row),
+                                  columns, table, shared_sums[warp]);
     __syncwarp();
-    MaskTable<I, int> table{shared_columns[warp_id()], static_cast<int>(count)};
-    add_terms(a, b, task.row, columns, table, own_sums);
-    for (int k = lane_id(); k < count; k += kWarpSize) sums[task.begin + k] = own_sums[k];
+    for (int k = lane_id(); k < count; k += kWarpSize) sums[task.begin + k] = shared_sums[warp][k];
     __syncwarp();
   });
+}
+
+template <class V, class I>
+struct Rows {
+  const I* offsets;
+  const I* columns;
+  const V* values;
+};
+
+template <class T, class I>
+Rows<OnDevice<T>, I> rows_of(const CsrView<T, I>& a) {
+  return {a.row_offsets, a.column_indices, on_device(a.values)};
 }
 
 template <class V>
@@ -207,8 +255,10 @@ void masked_by_rows(const Executor& executor, const CsrView<T, I>& a, const CsrV
   launch(executor, list_tasks_kernel<I>, {ceil_div(a.rows * kLanesPerRow, kBlockThreads)},
          detail::pattern_of(a), b.row_offsets, mask.row_offsets, task_terms, list);
   launch_resident(executor, masked_rows_kernel<OnDevice<T>, I>,
-                  {ceil_div(a.rows + tasks.size(), kWarpsPerBlock), filtered::kThreads}, rows_of(a),
-                  rows_of(b), mask, list, on_device(sums));
+                  {.blocks = ceil_div(a.rows + tasks.size(), kWarpsPerBlock),
+                   .threads = filtered::kThreads,
+                   .dependent_launch = true},
+                  factors_of(a, b), mask, list, on_device(sums));
 }
 
 template <class T, class I>
@@ -222,6 +272,10 @@ void masked_by_dots(const Executor& executor, const CsrView<T, I>& a, const CsrV
          rows_of(b_transposed), mask, lanes, on_device(sums));
 }
 
+double cost_of_dot_term(const Executor& /*executor*/) {
+  return filtered::kCostOfDotTerm;
+}
+
 #define INSTANTIATE(T, I)                                                                   \
   template void masked_by_rows(const Executor&, const CsrView<T, I>&, const CsrView<T, I>&, \
                                const Pattern<I>&, double, T*);                              \
@@ -233,7 +287,8 @@ GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 #define INSTANTIATE(V, I) \
   GOSSAMER_INSTANTIATE_FUNCTOR(FlagSums<V, I>) GOSSAMER_INSTANTIATE_FUNCTOR(KeepSums<V, I>)
 GOSSAMER_FOR_EACH_DEVICE_VALUE_AND_INDEX(INSTANTIATE)
-GOSSAMER_INSTANTIATE_FUNCTOR(SampleBoth<std::int32_t>)
-GOSSAMER_INSTANTIATE_FUNCTOR(SampleBoth<std::int64_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(SampleCosts<std::int32_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(SampleCosts<std::int64_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(SumCosts)
 
 }  // namespace gossamer::cuda

@@ -1,12 +1,14 @@
-// Sums a row of A B a range of columns at a time, in a table that is either a dense window or a hash table.
+// The table in which a thread group sums some columns of a row of A B, and the search in it for entries that
+// may lead.
 #pragma once
 
 #include "cuda/filtered_products/leaders.cuh"
+#include "cuda/spgemm/key_table.cuh"
 
 namespace gossamer::cuda::filtered {
 
 /// Tables are cleared and scanned in whole vectors, so their sizes are multiples of this.
-constexpr int kSlotsPerStep = 128;
+constexpr int kSlotsPerIteration = 128;
 
 template <class Element>
 struct alignas(16) Vector {
@@ -15,181 +17,175 @@ struct alignas(16) Vector {
   Element at[kSize];
 };
 
-template <class Element>
-__device__ __forceinline__ void fill_slots(Element* table, int slots, Element value) {
-  Vector<Element> vector;
-#pragma unroll
-  for (Element& element : vector.at) element = value;
-  for (int k = lane_id(); k < slots / Vector<Element>::kSize; k += kWarpSize)
-    reinterpret_cast<Vector<Element>*>(table)[k] = vector;
-}
-
-template <class I>
-struct Window {
+/// A dense window or a hash table, at the start of the dynamic shared memory.
+template <class T, class I>
+struct Table {
   using Place = int;
+  static constexpr bool kMarksSums = true;
 
-  I first;
-
-  __device__ bool is_full() const { return false; }
-  __device__ __forceinline__ void find(const PerBatch<I>& columns, PerBatch<int>& places) const {
-#pragma unroll
-    for (int batch = 0; batch < kBatchesInFlight; ++batch)
-      places[batch] = columns[batch] < 0 ? kUnwanted : static_cast<int>(columns[batch] - first);
-  }
-};
-
-/// With linear probing. Which slot a column gets depends on timing, but no sum does.
-template <class I>
-struct HashTable {
-  using Place = int;
-  using Key = AtomicWord<I>;
-  static constexpr Key kEmpty = ~Key{0};
-
-  Key* keys;
+  bool is_window;
   int slots;
-  /// It leaves space for the terms of one more call.
-  int max_used;
-  int used = 0;
+  I first_column;
+  /// An insertion that takes this many probes gives the table up as too full.
+  int max_probes = kMaxProbes;
 
-  __device__ bool is_full() const { return used > max_used; }
-  __device__ __forceinline__ void find(const PerBatch<I>& columns, PerBatch<int>& places) {
-    PerBatch<Key> found;
-#pragma unroll
-    for (int batch = 0; batch < kBatchesInFlight; ++batch) {
-      const bool is_term = columns[batch] >= 0;
-      places[batch] = is_term ? static_cast<int>(__umulhi(scrambled(columns[batch]), slots)) : kUnwanted;
-      found[batch] =
-          is_term ? atomicCAS(keys + places[batch], kEmpty, static_cast<Key>(columns[batch])) : kEmpty;
-    }
-    int added = 0;
-#pragma unroll
-    for (int batch = 0; batch < kBatchesInFlight; ++batch) {
-      const auto key = static_cast<Key>(columns[batch]);
-      while (__any_sync(kAllLanes, found[batch] != kEmpty && found[batch] != key)) {
-        if (found[batch] == kEmpty || found[batch] == key) continue;
-        places[batch] = places[batch] + 1 == slots ? 0 : places[batch] + 1;
-        found[batch] = atomicCAS(keys + places[batch], kEmpty, key);
-      }
-      added += found[batch] != key ? 1 : 0;
-    }
-    used += __reduce_add_sync(kAllLanes, added);
+  __device__ static Table window(I begin, std::int64_t width) {
+    return {true, ceil_div(static_cast<int>(width), kSlotsPerIteration) * kSlotsPerIteration, begin};
   }
-};
 
-template <class T, class I>
-__host__ __device__ constexpr int hash_slots(int bytes) {
-  return bytes / static_cast<int>(sizeof(T) + sizeof(I)) / kSlotsPerStep * kSlotsPerStep;
-}
-
-/// Offers the entries of a table to `leaders`, and returns how many there are.
-template <class T, class I, class ColumnAt>
-__device__ __forceinline__ int offer_table(const T* sums, int slots, const ColumnAt& column_at,
-                                           bool only_counts, Leaders<T, I>& leaders) {
-  constexpr int kSize = Vector<T>::kSize;
-  constexpr int kVectorsPerMask = kWordBits / kSize * kWarpSize;
-  const auto* const vectors = reinterpret_cast<const Vector<T>*>(sums);
-  const int vector_count = slots / kSize;
-  if (leaders.wants_floor()) {
-    T largest = -std::numeric_limits<T>::infinity();
-    for (int k = lane_id(); k < vector_count; k += kWarpSize) {
-      const Vector<T> vector = vectors[k];
-#pragma unroll
-      for (const T sum : vector.at) largest = portable::has_terms(sum) && sum > largest ? sum : largest;
-    }
-    leaders.set_floor(largest);
+  /// A hash table for this many terms, of at most `max_slots`. If it has a slot for each, it never gives up.
+  __device__ static Table hash(std::int64_t terms, int max_slots) {
+    const auto wanted = static_cast<int>(min(kSlotsPerTerm * terms, std::int64_t{max_slots}));
+    const int slots = 1 << (kWordBits - __clz(max(wanted, kSlotsPerIteration) - 1));
+    return {false, slots, 0, terms <= slots / 4 * 3 ? slots : kMaxProbes};
   }
-  int entries = 0;
-  for (int first = 0; first < vector_count; first += kVectorsPerMask) {
-    // Few entries can still lead, so each lane first marks its own.
-    const T floor = leaders.floor();
-    unsigned marks = 0;
-    for (int k = first + lane_id(), shift = 0; k < min(first + kVectorsPerMask, vector_count);
-         k += kWarpSize, shift += kSize) {
-      const Vector<T> vector = vectors[k];
-      unsigned own = 0;
-#pragma unroll
-      for (int j = 0; j < kSize; ++j) {
-        entries += portable::has_terms(vector.at[j]) ? 1 : 0;
-        own |= portable::has_terms(vector.at[j]) && !(vector.at[j] < floor) ? 1U << j : 0;
-      }
-      marks |= own << shift;
-    }
-    while (!only_counts && __any_sync(kAllLanes, marks != 0)) {
-      const bool is_entry = marks != 0;
-      const int mark = is_entry ? take_lowest(marks) : 0;
-      const int slot = (first + mark / kSize * kWarpSize + lane_id()) * kSize + mark % kSize;
-      leaders.offer(is_entry, sums[slot], column_at(slot));
-    }
+
+  __device__ int min_busy_lanes() const {
+    return is_window ? kMinBusyLanesOfIndexing : kMinBusyLanesOfHashing;
   }
-  return __reduce_add_sync(kAllLanes, entries);
-}
+  __device__ T* sums() const { return reinterpret_cast<T*>(shared_memory<I>() + (is_window ? 0 : slots)); }
+  __device__ I column_at(int slot) const {
+    return is_window ? first_column + slot : shared_memory<I>()[slot];
+  }
 
-/// A row, or some of its columns. It has at most `terms` terms there, and about `expected` entries.
-template <class I>
-struct RowPart {
-  I row;
-  Columns<I> columns;
-  std::int64_t terms;
-  float expected;
-};
+  __device__ void clear() const {
+    Vector<T> empty;
+#pragma unroll
+    for (T& sum : empty.at) sum = portable::no_terms<T>();
+#pragma unroll 4
+    for (int k = threadIdx.x; k < slots / Vector<T>::kSize; k += blockDim.x)
+      reinterpret_cast<Vector<T>*>(sums())[k] = empty;
+    if (!is_window)
+      fill_shared(shared_memory(), slots * static_cast<int>(sizeof(I)), -1, threadIdx.x, blockDim.x);
+  }
 
-/// Offers its entries to `leaders`, and returns how many there are.
-template <class T, class I>
-__device__ __forceinline__ std::int64_t sum_row(const Rows<T, I>& a, const Rows<T, I>& b,
-                                                const RowPart<I>& part, char* memory, int bytes,
-                                                bool only_counts, Leaders<T, I>& leaders) {
-  constexpr int kTermsPerCall = kBatchesInFlight * kWarpSize;
-  const auto rounded = [](std::int64_t slots) {
-    return static_cast<int>(ceil_div(slots, kSlotsPerStep)) * kSlotsPerStep;
-  };
-  const int window = bytes / static_cast<int>(sizeof(T));
-  const int max_slots = hash_slots<T, I>(bytes);
-  T* const sums = reinterpret_cast<T*>(memory);
-  auto* const keys = reinterpret_cast<AtomicWord<I>*>(sums + max_slots);
-  // A hash table should end up under half full. It is not worth its probes for little more than a window.
-  const auto width_for = [&](std::int64_t width, float entries) {
-    const float wanted =
-        static_cast<float>(width) * __fdividef(0.45F * static_cast<float>(max_slots), entries);
-    return wanted <= 3.0F * static_cast<float>(window) ? window
-                                                       : static_cast<std::int64_t>(fminf(wanted, 1e18F));
-  };
-  const Columns<I>& columns = part.columns;
-  std::int64_t width = columns.end - columns.begin;
-  if (part.expected > 0.6F * static_cast<float>(max_slots)) width = width_for(width, part.expected);
-  const int table_slots = rounded(min(2 * part.terms, std::int64_t{max_slots}));
-  const int max_used =
-      part.terms < table_slots ? table_slots : min(table_slots / 4 * 3, table_slots - kTermsPerCall - 1);
-  std::int64_t total = 0;
-  for (I begin = columns.begin; begin < columns.end;) {
-    width = min(width, std::int64_t{columns.end - begin});
-    const Columns<I> range{begin, static_cast<I>(begin + width),
-                           columns.whole && width == columns.end - columns.begin};
-    const bool is_window = width <= window && width <= 16 * part.terms;
-    const int slots = is_window ? rounded(width) : table_slots;
-    fill_slots(sums, slots, portable::no_terms<T>());
-    if (!is_window) fill_slots(keys, slots, ~AtomicWord<I>{0});
-    __syncwarp();
+  template <int kCount>
+  __device__ __forceinline__ bool find(bool (&wanted)[kCount], const I (&columns)[kCount],
+                                       const int (&)[kCount], int (&places)[kCount]) const {
     if (is_window) {
-      Window<I> table{begin};
-      add_terms(a, b, part.row, range, table, sums);
-    } else if (HashTable<I> table{keys, slots, max_used}; !add_terms(a, b, part.row, range, table, sums)) {
-      // With so many terms, a range as narrow as a window is taken for one, which cannot overflow.
-      width = max(width / 3, std::int64_t{window});
-      continue;
+#pragma unroll
+      for (int u = 0; u < kCount; ++u) places[u] = static_cast<int>(columns[u] - first_column);
+      return true;
     }
-    const auto column_at = [&](int slot) {
-      // Atomics wrote the keys, which the first cache may not have seen if they are in global memory.
-      const volatile auto* const key = keys + slot;
-      return is_window ? static_cast<I>(std::int64_t{begin} + slot) : static_cast<I>(*key);
-    };
-    const int entries = offer_table(sums, slots, column_at, only_counts, leaders);
-    if (leaders.k <= kWarpSize) leaders.cut_back();
-    __syncwarp();
-    total += entries;
-    begin = range.end;
-    width = width_for(width, static_cast<float>(max(entries, max_slots / 8)));
+    typename KeyTable<I>::Probe probes[kCount];
+    const int first_slots[kCount]{};
+    insert_keys(wanted, columns, first_slots, slots, max_probes, probes);
+    bool placed = true;
+#pragma unroll
+    for (int u = 0; u < kCount; ++u) {
+      places[u] = probes[u].slot;
+      placed &= KeyTable<I>::has_placed(columns[u], probes[u]);
+    }
+    return __all_sync(kAllLanes, placed);
   }
-  return total;
-}
+};
+
+/// What a thread group does with its shared memory after a table is summed. `words` is the space of its
+/// batch.
+template <class T, class I, class Group>
+struct TableScan {
+  static constexpr int kSize = Vector<T>::kSize;
+  static constexpr int kVectorsPerWord = kWordBits / kSize;
+
+  const Table<T, I>& table;
+  const Group& group;
+  int* words;
+
+  __device__ int vectors() const { return table.slots / kSize; }
+  __device__ Vector<T> vector_at(int k) const { return reinterpret_cast<const Vector<T>*>(table.sums())[k]; }
+
+  /// A value that at least k entries reach, or NaN. Each thread offers its largest entry. The warps form
+  /// groups, each of which vouches for a share of the k.
+  __device__ __forceinline__ T find_floor(std::int64_t k) const {
+    __shared__ int floors[kMaxGroupThreads / kWarpSize];
+    if (k > group.members()) return std::numeric_limits<T>::quiet_NaN();
+    T largest = -std::numeric_limits<T>::infinity();
+#pragma unroll 2
+    for (int at = group.member(); at < vectors(); at += group.members()) {
+      const Vector<T> vector = vector_at(at);
+#pragma unroll
+      for (const T sum : vector.at) largest = portable::has_terms(sum) ? fmax(sum, largest) : largest;
+    }
+    if (!Group::kIsBlock) return value_below<T>(kth_of_lanes(coarse_key(largest), static_cast<int>(k)));
+    const int groups = min(ceil_div(static_cast<int>(k), kWarpSize / 2), group.warps());
+    words[group.member()] = coarse_key(largest);
+    group.sync();
+    if (group.warp() < groups) {
+      int key = INT32_MIN;
+      for (int at = group.member(); at < group.members(); at += groups * kWarpSize) key = max(key, words[at]);
+      key = kth_of_lanes(key, ceil_div(static_cast<int>(k), groups));
+      if (lane_id() == 0) floors[group.warp()] = key;
+    }
+    group.sync();
+    return value_below<T>(__reduce_min_sync(kAllLanes, floors[min(lane_id(), groups - 1)]));
+  }
+
+  /// Syncs the group.
+  __device__ __forceinline__ int count_entries() const {
+    int entries = 0;
+#pragma unroll 2
+    for (int at = group.member(); at < vectors(); at += group.members()) {
+      const Vector<T> vector = vector_at(at);
+#pragma unroll
+      for (const T sum : vector.at) entries += portable::has_terms(sum) ? 1 : 0;
+    }
+    entries = __reduce_add_sync(kAllLanes, entries);
+    return Group::kIsBlock ? __reduce_add_sync(kAllLanes, share_among_warps(entries, 0)) : entries;
+  }
+
+  /// Sets a bit for each entry that reaches a floor, in as many words as it returns. A slot without terms
+  /// holds -0, which no positive floor lets pass.
+  template <bool kIsPositive>
+  __device__ __forceinline__ int flag_entries(T floor) const {
+    constexpr int kUnrolled = 4;
+    int word = group.member();
+#pragma unroll 1
+    for (int first = 0; first < vectors();
+         first += kVectorsPerWord * group.members(), word += group.members()) {
+      unsigned flags = 0;
+#pragma unroll 1
+      for (int k = 0; k < kVectorsPerWord && first + k * group.members() < vectors(); k += kUnrolled) {
+        unsigned some = 0;
+#pragma unroll
+        for (int u = 0; u < kUnrolled; ++u) {
+          const int at = first + (k + u) * group.members() + group.member();
+          if (at >= vectors()) continue;
+          const Vector<T> vector = vector_at(at);
+#pragma unroll
+          for (int j = 0; j < kSize; ++j) {
+            if (!(vector.at[j] < floor) && (kIsPositive || portable::has_terms(vector.at[j])))
+              some |= 1U << (u * kSize + j);
+          }
+        }
+        flags |= some << k * kSize;
+      }
+      words[word] = static_cast<int>(flags);
+    }
+    return word - group.member();
+  }
+
+  /// Called by one warp. The thread group has a power of two of threads.
+  __device__ __forceinline__ void offer_flagged(int word_count, Leaders<T, I>& leaders) const {
+    int word = lane_id() - kWarpSize;
+    for (unsigned flags = 0;;) {
+      while (flags == 0 && word + kWarpSize < word_count) flags = words[word += kWarpSize];
+      const bool is_entry = flags != 0;
+      if (!__any_sync(kAllLanes, is_entry)) return;
+      const int bit = take_lowest(flags);
+      const int member = word & (group.members() - 1);
+      const int at = (word - member) * kVectorsPerWord + bit / kSize * group.members() + member;
+      const int slot = is_entry ? at * kSize + bit % kSize : 0;
+      leaders.offer(is_entry, table.sums()[slot], table.column_at(slot));
+    }
+  }
+
+  /// Offers the entries that reach a floor to the first warp's `leaders`, and syncs the group.
+  __device__ __forceinline__ void offer(T floor, Leaders<T, I>& leaders) const {
+    const int word_count = floor > 0 ? flag_entries<true>(floor) : flag_entries<false>(floor);
+    group.sync();
+    if (group.warp() == 0) offer_flagged(word_count, leaders);
+    group.sync();
+  }
+};
 
 }  // namespace gossamer::cuda::filtered

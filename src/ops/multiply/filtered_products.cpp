@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/checks.hpp"
@@ -104,62 +105,68 @@ struct MaskedCosts {
   double by_dots = 0;
 };
 
-/// From a sample of the entries. Null offsets stand for rows or columns of B that all have the average
-/// length.
+/// Estimates them from a sample of the entries. Only costs() waits for the device.
 template <class I>
-MaskedCosts estimate_costs(const Context& context, const Pattern<I>& a, const Pattern<I>& mask,
-                           std::int64_t b_nnz, const I* b_row_offsets, const I* b_column_offsets) {
-  constexpr std::int64_t kMaxSamples = 1024;
-  constexpr double kCostOfStart = 4;
-  constexpr double kCostOfSearch = 8;
-  const std::int64_t of_a = std::min(a.nnz, kMaxSamples);
-  const std::int64_t of_mask = std::min(mask.nnz, kMaxSamples);
-  Array<I> sampled(context, 2 * (of_a + of_mask));
-  run_functor(
-      context, of_a + of_mask,
-      portable::SampleBoth<I>{{a, of_a, mask.row_offsets, b_row_offsets, sampled.data()},
-                              {mask, of_mask, a.row_offsets, b_column_offsets, sampled.data() + 2 * of_a}});
-  const std::vector<I> lengths = sampled.to_vector();
-
-  const auto ratio = [](std::int64_t x, std::int64_t y) {
-    return static_cast<double>(x) / static_cast<double>(y);
-  };
-  MaskedCosts costs;
-  for (std::int64_t k = 0; k < of_a + of_mask; ++k) {
-    const auto same = static_cast<double>(lengths[2 * k]);
-    const auto selected = static_cast<double>(lengths[2 * k + 1]);
-    if (k < of_a) {
-      const double terms = b_row_offsets != nullptr ? selected : ratio(b_nnz, a.cols);
-      costs.by_rows += same == 0 ? 0 : (kCostOfStart + terms) * ratio(a.nnz, of_a);
-    } else {
-      const double terms = b_column_offsets != nullptr ? selected : ratio(b_nnz, mask.cols);
-      costs.by_dots += (kCostOfStart + std::min(terms, kCostOfSearch * same)) * ratio(mask.nnz, of_mask);
-    }
+class CostEstimate {
+ public:
+  /// Either of B's offsets may be null.
+  CostEstimate(const Context& context, const Pattern<I>& a, const Pattern<I>& mask, std::int64_t b_nnz,
+               const I* b_row_offsets, const I* b_column_offsets)
+      : a_nnz_(a.nnz), mask_nnz_(mask.nnz), sums_(context, 2 * kSums) {
+    const Scratch<float> costs(context.executor(), 2 * kSamples);
+    run_functor(context, costs.size(),
+                portable::SampleCosts<I>{a, mask, b_nnz, b_row_offsets, b_column_offsets, costs.data()});
+    run_functor(context, sums_.size(), portable::SumCosts{costs.data(), sums_.data()});
   }
-  return costs;
+
+  MaskedCosts costs() const {
+    const std::vector<float> sums = sums_.to_vector();
+    const auto total = [](auto first, std::int64_t entries) {
+      return std::accumulate(first, first + kSums, 0.0) * static_cast<double>(entries) / kSamples;
+    };
+    const double dots_factor =
+        dispatch(sums_.context(), [](const auto& executor) { return cost_of_dot_term(executor); });
+    return {total(sums.begin(), a_nnz_), dots_factor * total(sums.begin() + kSums, mask_nnz_)};
+  }
+
+ private:
+  static constexpr std::int64_t kSamples = portable::SampleCosts<I>::kSamples;
+  static constexpr std::int64_t kSums = kSamples / portable::SumCosts::kLength;
+
+  std::int64_t a_nnz_;
+  std::int64_t mask_nnz_;
+  Array<float> sums_;
+};
+
+/// `stored` is B, or its transpose if `by_columns`. `other` has the offsets of the transpose of that, or is
+/// null.
+template <class T, class I>
+CostEstimate<I> estimate_costs(const Context& context, const Pattern<I>& a, const CsrView<T, I>& stored,
+                               bool by_columns, const I* other, const Pattern<I>& mask) {
+  return {context,
+          a,
+          mask,
+          stored.nnz,
+          by_columns ? other : stored.row_offsets,
+          by_columns ? stored.row_offsets : other};
 }
 
-/// `stored` is B, or its transpose if `by_columns`. One kernel takes it as it is, and the other needs it
+/// One kernel takes `stored` as it is, and the other needs it
 /// transposed, which has to be worth its cost.
 template <class T, class I>
 void find_masked_sums(const Context& context, const CsrView<T, I>& a, const CsrView<T, I>& stored,
-                      bool by_columns, const Pattern<I>& mask, T* sums) {
+                      bool by_columns, const Pattern<I>& mask, MaskedCosts costs, T* sums) {
   constexpr double kCostOfTransposing = 8;
   constexpr double kMarginForAverages = 2;
   std::optional<CsrMatrix<T, I>> other;
-  const auto estimate = [&] {
-    const I* const offsets[] = {stored.row_offsets, other ? other->row_offsets().data() : nullptr};
-    return estimate_costs(context, pattern_of(a), mask, stored.nnz, offsets[by_columns],
-                          offsets[!by_columns]);
-  };
   const auto transpose = [&] { return gossamer::to_csr(context, transposed(stored)); };
-  MaskedCosts costs = estimate();
   const double present = by_columns ? costs.by_dots : costs.by_rows;
   const double possible = by_columns ? costs.by_rows : costs.by_dots;
   if (kMarginForAverages * possible + kCostOfTransposing * static_cast<double>(stored.nnz + stored.cols) <
       present) {
     other = transpose();
-    costs = estimate();
+    costs =
+        estimate_costs(context, pattern_of(a), stored, by_columns, other->row_offsets().data(), mask).costs();
   }
   const bool by_dots =
       choose_kernel(context.executor(), "masked_spgemm",
@@ -206,6 +213,9 @@ CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I
   Rows<T, I> left(context, a);
   Rows<T, I> right(context, as_stored(b));
   MaskRows<I> cells(context, mask);
+  // The sample is taken during the wait that follows. Duplicates hardly change it.
+  const CostEstimate<I> estimate = estimate_costs<T, I>(context, pattern_of(left.view), right.view,
+                                                        b.transposed, nullptr, pattern_of(cells.view()));
   const std::vector<bool> canonical =
       are_canonical<I>(context, {pattern_of(left.view), pattern_of(right.view), pattern_of(cells.view())});
   if (!canonical[0]) left.make_canonical(context);
@@ -220,7 +230,8 @@ CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I
   if (used && !b.transposed) narrow = used->renumber(1, narrow);
 
   const Scratch<T> sums(context.executor(), narrow.nnz);
-  find_masked_sums(context, left.view, right.view, b.transposed, pattern_of(narrow), sums.data());
+  find_masked_sums(context, left.view, right.view, b.transposed, pattern_of(narrow), estimate.costs(),
+                   sums.data());
   const Scratch<I> places(context.executor(), narrow.nnz + 1);
   run_functor(context, narrow.nnz, portable::FlagSums<OnDevice<T>, I>{on_device(sums.data()), places.data()});
   const std::int64_t nnz = counts_to_offsets(context, places.data(), narrow.nnz, 0);
