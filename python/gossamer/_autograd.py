@@ -5,23 +5,56 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
 
 from gossamer import _tensors, _torch_kernels
 from gossamer._storage import View
 from gossamer._torch_operator import LIBRARY, Operator
-from gossamer._tracking import uncompiled
+from gossamer._tracking import is_intercepted, is_wrapper, uncompiled
 
 
 def multiply(a: View, x: Tensor, on_left: bool = False) -> Any:
     """A x, or x A where `a` is that A's transpose."""
+    if torch.compiler.is_dynamo_compiling():
+        x = autocast(x) if _torch_kernels.goes_with_half(tensors_of(a).values) else x
+        return _call_operator(a, x, on_left)
+    return _multiply_uncompiled(a, autocast(x) if _torch_kernels.keeps_half(a) else x, on_left)
+
+
+def _call_operator(a: View, x: Tensor, on_left: bool) -> Any:
     storage, tensors = a.storage, tensors_of(a)
     version = None
     if not storage.constant and (torch.jit.is_tracing() or torch.is_grad_enabled()):
         version = torch.ops.gossamer.version.default(tensors.values)
-    if _torch_kernels.goes_with_half(tensors.values):
-        x = autocast(x)
     matrix = tensors.offsets, tensors.indices, tensors.values, version, storage.shape, storage.block or ()
     return _PRODUCT(x, *matrix, a.transposed, a.conjugated, on_left, False)
+
+
+@uncompiled
+def _multiply_uncompiled(a: View, x: Tensor, on_left: bool) -> Any:
+    """Passing a matrix as tensors takes longer than a small product, so it is done only where torch must see them."""
+    if not a.storage.constant or forward_ad._current_level >= 0 or is_intercepted(torch) or is_wrapper(torch, x):
+        return _call_operator(a, x, on_left)
+    if x.requires_grad and torch.is_grad_enabled():
+        return GossamerProduct.apply(x, (a, on_left))
+    return _torch_kernels.multiply(a, x, on_left)
+
+
+class GossamerProduct(_SingleLevelFunction):
+    """The product of a matrix that cannot change, where nothing but the backward pass takes an interest."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, product: tuple[View, bool]) -> Any:
+        a, on_left = product
+        ctx.call = a, on_left, x.is_complex()
+        return _torch_kernels.multiply(a, x, on_left)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        a, on_left, is_complex = ctx.call
+        of_x = _multiply_uncompiled(a.transpose().conjugate(), gradient, on_left)
+        return of_x.real if of_x.is_complex() and not is_complex else of_x, None
 
 
 def tensors_of(a: View) -> _tensors.Tensors:

@@ -25,6 +25,11 @@ def goes_with_half(values: Tensor) -> bool:
     return not (values.dtype == torch.float64 or values.dtype.is_complex)
 
 
+def keeps_half(a: View) -> bool:
+    """goes_with_half() of a matrix's values."""
+    return a.storage.dtype.char not in "dFD"
+
+
 def product_dtype(values: Tensor, x: Tensor) -> Any:
     if x.dtype in HALF_TYPES and goes_with_half(values):
         return x.dtype
@@ -52,8 +57,11 @@ def matmul(
     storage = _tensors.owner_of(offsets, indices, shape)
     if not (storage and _tensors.is_same(values, storage.tensors.values)):
         storage = _patterns.rebuild(values, offsets, indices, shape, block)
-    a = View(storage, transposed, conjugated and values.is_complex())
-    if x.dtype in HALF_TYPES and goes_with_half(values):
+    return multiply(View(storage, transposed, conjugated and values.is_complex()), x, on_left)
+
+
+def multiply(a: View, x: Tensor, on_left: bool) -> Any:
+    if x.dtype in HALF_TYPES and keeps_half(a):
         return _multiply_half(a, x, on_left)
     return _products.multiply_dense(a, _TORCH, x, on_left)
 
