@@ -7,6 +7,13 @@
 
 namespace gossamer {
 
+/// The pattern with an entry for each edge, in the row of its target and the column of its source. `edges` is
+/// int32 or int64, with the sources in row 0 and the targets in row 1. The pattern takes its values in the
+/// order of the edges, and has int32 indices if they fit. A node outside the shape is InvalidArgument. It
+/// waits for the device.
+OwnedPattern pattern_from_edges(const Context& context, std::int64_t rows, std::int64_t cols,
+                                const BatchInput& edges);
+
 /// How the products along a row are combined. A row without entries gives 0, and NaN wins a max or a min.
 enum class Aggregation { sum, mean, max, min };
 

@@ -3,7 +3,9 @@
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 
 #include <algorithm>
 
@@ -67,6 +69,7 @@ DataType type_of(const Tensor& x) {
   if (type == nb::dtype<float>()) return DataType::float32;
   if (type == nb::dtype<double>()) return DataType::float64;
   if (type == nb::dtype<std::int32_t>()) return DataType::int32;
+  if (type == nb::dtype<std::int64_t>()) return DataType::int64;
   if (type.bits == 16 && type.code == static_cast<int>(Code::Float)) return DataType::float16;
   if (type.bits == 16 && type.code == static_cast<int>(Code::Bfloat)) return DataType::bfloat16;
   throw WrongType("this operation takes float16, bfloat16, float32 or float64");
@@ -109,6 +112,21 @@ BatchOutput entries(const Queue& queue, const Tensor& x) {
 
 BatchOutput heads(const Queue& queue, const Tensor& x) {
   return batch_of(queue, x, "rbc");
+}
+
+/// The offsets, the columns, and the edge of each entry.
+std::tuple<AnyArray, AnyArray, AnyArray> from_edges(const Queue& queue, Sizes shape, const Tensor& edges) {
+  const auto owner =
+      share(queue, pattern_from_edges(queue.context, shape.first, shape.second, dense(queue, edges)));
+  const CsrPattern& a = owner->view;
+  const auto part = [&](const void* data, std::int64_t size) {
+    return AnyArray{.data = const_cast<void*>(data),
+                    .dtype = a.index_type == DataType::int32 ? Dtype::int32 : Dtype::int64,
+                    .shape = {size, 1},
+                    .device = queue.context.device(),
+                    .owner = owner};
+  };
+  return {part(a.row_offsets, a.rows + 1), part(a.column_indices, a.nnz), part(a.positions, a.nnz)};
 }
 
 Aggregation aggregation_named(std::string_view name) {
@@ -173,6 +191,7 @@ void bind_graph(nb::module_& module) {
       .def("transposed", &transposed, Unlocked())
       .def("clustered", &clustered, Unlocked())
       .def("in_order_of", &in_order_of);
+  module.def("pattern_from_edges", &from_edges, Unlocked());
   module.def("find_extremes", &find_extremes, Unlocked());
   module.def("aggregate", &aggregate_linearly, "queue"_a, "a"_a, "transpose"_a.none(), "how"_a,
              "chosen"_a.none(), "values"_a, "x"_a, "y"_a, Unlocked());

@@ -11,7 +11,7 @@ import numpy as np
 from gossamer import _core, _importing
 from gossamer._array_libraries import NUMPY, Dense, as_dense
 from gossamer._device import DeviceContext
-from gossamer._dtypes import FLOAT32, INT64, narrowest_index_dtype
+from gossamer._dtypes import FLOAT32, INT32, INT64
 from gossamer._storage import Storage
 
 
@@ -19,21 +19,13 @@ def build(shape: object, edge_index: Dense) -> Storage:
     """With a one for each edge of a tensor of sources and targets, repeated or not."""
     sizes = _importing.parse_sizes(shape, "shape", 0)
     library, _ = as_dense(edge_index, "edge_index")
-    found, count = library.dtype_of(edge_index), edge_index.shape[1]
+    found = library.dtype_of(edge_index)
     if found.kind not in "iu":
         raise TypeError(f"edge_index must hold integers, not {edge_index.dtype}")
     context = DeviceContext(library.device_of(edge_index), library)
-    nodes = library.convert(edge_index, found if found.kind == "i" else INT64)
-    if count > 0:
-        # Sampled training comes here in every step, so it waits for the four bounds together.
-        ranges = library.module.stack(nodes.aminmax(dim=1), 1).tolist()
-        for name, bounds, size in zip(("source", "target"), ranges, sizes[::-1], strict=True):
-            for node in bounds:
-                if not 0 <= node < size:
-                    raise ValueError(f"edge_index has the {name} {node}, but shape {sizes} has {size} {name}s")
-    sources, targets = map(library.borrow, library.convert(nodes, narrowest_index_dtype(*sizes, count)).contiguous())
-    offsets, indices, permutation = _core.pattern_from_coo(context.queue, sizes, targets, sources)
-    ones = library.ones((count,), FLOAT32, context.device)
+    nodes = library.convert(edge_index, found if found == INT32 else INT64)
+    ones = library.ones((nodes.shape[1],), FLOAT32, context.device)
+    offsets, indices, permutation = _core.pattern_from_edges(context.queue, sizes, library.module.to_dlpack(nodes))
     storage = Storage(context, _core.Sparse(sizes, offsets, indices, library.borrow(ones)))
     storage.edges = permutation
     return storage

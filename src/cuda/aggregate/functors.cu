@@ -1,4 +1,5 @@
 #include "cuda/primitives/for_each.cuh"
+#include "portable/edges.hpp"
 #include "portable/graph.hpp"
 
 namespace gossamer::cuda {
@@ -12,5 +13,9 @@ GOSSAMER_INSTANTIATE_FUNCTOR(SharesOfMean<double>)
 GOSSAMER_INSTANTIATE_FUNCTOR(FillRows<portable::Wrapping>)
 GOSSAMER_INSTANTIATE_FUNCTOR(FillRows<float>)
 GOSSAMER_INSTANTIATE_FUNCTOR(FillRows<double>)
+GOSSAMER_INSTANTIATE_FUNCTOR(ListTargets<std::int32_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(ListTargets<std::int64_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(GatherSources<std::int32_t>)
+GOSSAMER_INSTANTIATE_FUNCTOR(GatherSources<std::int64_t>)
 
 }  // namespace gossamer::cuda

@@ -75,10 +75,14 @@ void check_transposed(const Context& context, const CsrPattern& a, const CsrPatt
   }
 }
 
+void check_elements(const Context& context, const BatchInput& x, std::string_view name) {
+  check_dense<float>(context, extents_of(x), name);
+}
+
 BatchInput checked_input(const Context& context, BatchInput x, Shape shape, std::int64_t batch,
                          std::string_view name) {
   check_extents(x, shape, name);
-  check_dense<float>(context, extents_of(x), name);
+  check_elements(context, x, name);
   if (x.batch != 1 && x.batch != batch)
     throw InvalidArgument(
         fmt::format("{} is a batch of {}, but the output is one of {}", name, x.batch, batch));

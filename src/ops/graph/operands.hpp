@@ -13,6 +13,8 @@ void check_pattern(const Context& context, const CsrPattern& a, std::string_view
 /// Both patterns, and that they have transposed shapes and as many entries.
 void check_transposed(const Context& context, const CsrPattern& a, const CsrPattern& transposed);
 
+/// That no size is negative, and that it has data in the context's memory.
+void check_elements(const Context& context, const BatchInput& x, std::string_view name);
 /// Returns it with a batch stride of 0 if it serves the whole `batch`.
 BatchInput checked_input(const Context& context, BatchInput x, Shape shape, std::int64_t batch,
                          std::string_view name);
