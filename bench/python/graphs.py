@@ -83,7 +83,7 @@ class CuSparse:
         return min(times, default=math.inf)
 
 
-def device_time(call, warm_up=5, repeats=4):
+def device_time(call, warm_up=10, repeats=4):
     """In milliseconds. The GPU is kept busy while the calls are queued, so that Python's time does not count."""
     for _ in range(warm_up):
         call()
@@ -173,7 +173,7 @@ def time_training(graph):
                 torch._foreach_add_(parameters, gradients, alpha=-0.01)
             return y
 
-        return step(), clock_time(step, warm_up=2, repeats=5 if graph.nodes > 200_000 else 20)
+        return step(), clock_time(step, repeats=5 if graph.nodes > 200_000 else 20)
 
     for dtype in (torch.float32, torch.bfloat16):
         x = graph.dense(dtype, WIDTH)
@@ -212,7 +212,12 @@ def time_attention(graph, dtype=torch.bfloat16):
 
     ours, theirs = step(attention, graph.matrix), step(compiled_attention(), *edges)
     check(ours()[0], theirs()[0], tolerance=0.1)
-    yield f"attention, {type_name(dtype)}", "", clock_time(ours), clock_time(theirs, warm_up=0, repeats=2)
+    yield (
+        f"attention, {type_name(dtype)}",
+        "",
+        clock_time(ours, warm_up=10, repeats=10),
+        clock_time(theirs, warm_up=0, repeats=2),
+    )
     yield f"attention, {type_name(dtype)}, MB", "", peak_bytes(ours) / 1e6, peak_bytes(theirs) / 1e6
 
 

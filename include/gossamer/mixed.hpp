@@ -23,6 +23,10 @@
 
 namespace gossamer {
 
+namespace detail {
+class Analysis;
+}  // namespace detail
+
 enum class DataType { int8, int32, int64, float16, bfloat16, float32, float64, complex64, complex128 };
 
 /// Such as "bfloat16".
@@ -116,6 +120,10 @@ struct CsrPattern {
   /// If given, rows are visited in this order, which names each of 0 to rows - 1 once. An order that keeps
   /// similar rows together saves memory traffic. No result depends on it.
   const void* row_order = nullptr;
+  /// Set by planned_pattern(). It holds for any pattern with the same row lengths on the same device.
+  const detail::Analysis* plan = nullptr;
+  /// Set by tiled_pattern(). It holds for any pattern with the same offsets, columns and base on that device.
+  const detail::Analysis* tiles = nullptr;
 };
 
 template <class T, class I>
@@ -137,9 +145,16 @@ struct OwnedPattern {
 /// The pattern of A's transpose. Its positions are such that it takes the very same values as A.
 OwnedPattern transposed_pattern(const Context& context, const CsrPattern& a);
 
-/// The same pattern with a row_order that keeps similar rows together, or with none if the stored order is
-/// about as good. It still points to A's arrays. It costs a few products, and waits for the device.
-OwnedPattern clustered_pattern(const Context& context, const CsrPattern& a);
+/// The same pattern with a plan, which makes repeated products faster and changes no result. Unless A has a
+/// row_order, it also gets one that keeps similar rows together, if the stored order is much worse. It still
+/// points to A's arrays. It costs a few products, and waits for the device.
+OwnedPattern planned_pattern(const Context& context, const CsrPattern& a);
+
+/// The same pattern, with tiles for a GPU's tensor cores if it is large, its rows are sorted, and
+/// neighbouring rows share most of their columns. Sums and means of wide half-precision operands then add in
+/// another order, so their last bits may differ. It still points to A's arrays. It costs a product or two,
+/// and waits for the device.
+OwnedPattern tiled_pattern(const Context& context, const CsrPattern& a);
 
 /// A factor given by value, or by the address of a number of the sum type in the context's memory.
 struct AnyScalar {

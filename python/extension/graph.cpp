@@ -47,18 +47,21 @@ GraphPattern transposed(const GraphPattern& a, const Queue& queue) {
   return {owner->view, {owner}};
 }
 
-GraphPattern clustered(GraphPattern a, const Queue& queue) {
-  const auto owner = share(queue, clustered_pattern(queue.context, a.view));
+template <OwnedPattern analyze(const Context&, const CsrPattern&)>
+GraphPattern analyzed(GraphPattern a, const Queue& queue) {
+  const auto owner = share(queue, analyze(queue.context, a.view));
   a.view = owner->view;
   a.owners.push_back(owner);
   return a;
 }
 
-/// The same arrays as `a`, in the order of rows of another pattern with the same entries.
-GraphPattern in_order_of(GraphPattern a, const GraphPattern& other) {
-  if (a.view.rows != other.view.rows || a.view.index_type != other.view.index_type)
+/// The same arrays as `a`, with the plan of another pattern that has the same entries.
+GraphPattern with_plan_of(GraphPattern a, const GraphPattern& other) {
+  if (a.view.rows != other.view.rows || a.view.nnz != other.view.nnz ||
+      a.view.index_type != other.view.index_type)
     throw InvalidArgument("the two patterns have different rows");
   a.view.row_order = other.view.row_order;
+  a.view.plan = other.view.plan;
   a.owners.insert(a.owners.end(), other.owners.begin(), other.owners.end());
   return a;
 }
@@ -189,8 +192,9 @@ void bind_graph(nb::module_& module) {
   nb::class_<GraphPattern>(module, "Pattern")
       .def_static("of", &pattern_of, "queue"_a, "a"_a, "positions"_a.none())
       .def("transposed", &transposed, Unlocked())
-      .def("clustered", &clustered, Unlocked())
-      .def("in_order_of", &in_order_of);
+      .def("planned", &analyzed<planned_pattern>, Unlocked())
+      .def("tiled", &analyzed<tiled_pattern>, Unlocked())
+      .def("with_plan_of", &with_plan_of);
   module.def("pattern_from_edges", &from_edges, Unlocked());
   module.def("find_extremes", &find_extremes, Unlocked());
   module.def("aggregate", &aggregate_linearly, "queue"_a, "a"_a, "transpose"_a.none(), "how"_a,

@@ -200,7 +200,6 @@ void bind_products(nb::module_& module) {
   module.def("prune", &prune, Unlocked());
   module.def("sum_duplicates", &sum_duplicates, Unlocked());
   module.def("to_csr", &to_csr, Unlocked());
-  module.def("pattern_from_coo", &pattern_from_coo, Unlocked());
   module.def("transposed_pattern", &transposed_pattern, Unlocked());
   module.def("scale", &scale, Unlocked());
   module.def("transpose_blocks", &transpose_blocks, Unlocked());

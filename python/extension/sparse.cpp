@@ -172,13 +172,6 @@ AnySparse to_csr(const Queue& queue, const AnySparse& a) {
   });
 }
 
-AnyPattern pattern_from_coo(const Queue& queue, Sizes shape, const AnyArray& rows, const AnyArray& columns) {
-  return with_index_type(rows.dtype, [&]<class I>(I) {
-    const auto a = coordinates_of<float, I>(queue.context, shape, rows, columns);
-    return adopt_pattern(queue, gossamer::pattern_from_coo(queue.context, a));
-  });
-}
-
 AnyPattern transposed_pattern(const Queue& queue, const AnySparse& a) {
   return with_index_type(a.indices.dtype, [&]<class I>(I) {
     const auto pattern = without_value_type(a).entries<float, I>(queue.context).stored;

@@ -102,7 +102,6 @@ AnySparse sum_duplicates(const Queue& queue, const AnySparse& a);
 AnySparse to_csr(const Queue& queue, const AnySparse& a);
 /// The offsets, indices and permutation of a PermutedPattern.
 using AnyPattern = std::tuple<AnyArray, AnyArray, AnyArray>;
-AnyPattern pattern_from_coo(const Queue& queue, Sizes shape, const AnyArray& rows, const AnyArray& columns);
 AnyPattern transposed_pattern(const Queue& queue, const AnySparse& a);
 /// BSR stays in its blocks.
 AnySparse scale(const Queue& queue, const AnySparse& a, std::complex<double> factor);

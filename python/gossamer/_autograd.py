@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, to_dlpack
 from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
 from gossamer import _tensors, _torch_kernels
+from gossamer._array_libraries import load
 from gossamer._storage import View
 from gossamer._torch_operator import LIBRARY, Operator
 from gossamer._tracking import is_intercepted, is_wrapper, uncompiled
+
+_TORCH = load("torch")
 
 
 def multiply(a: View, x: Tensor, on_left: bool = False) -> Any:
@@ -31,10 +34,15 @@ def _call_operator(a: View, x: Tensor, on_left: bool) -> Any:
     return _PRODUCT(x, *matrix, a.transposed, a.conjugated, on_left, False)
 
 
+def _is_plain(x: Tensor) -> bool:
+    """Whether nothing but the backward pass can take an interest in a product with x."""
+    return not (forward_ad._current_level >= 0 or is_intercepted(torch) or is_wrapper(torch, x))
+
+
 @uncompiled
 def _multiply_uncompiled(a: View, x: Tensor, on_left: bool) -> Any:
     """Passing a matrix as tensors takes longer than a small product, so it is done only where torch must see them."""
-    if not a.storage.constant or forward_ad._current_level >= 0 or is_intercepted(torch) or is_wrapper(torch, x):
+    if not (a.storage.constant and _is_plain(x)):
         return _call_operator(a, x, on_left)
     if x.requires_grad and torch.is_grad_enabled():
         return GossamerProduct.apply(x, (a, on_left))
@@ -42,18 +50,34 @@ def _multiply_uncompiled(a: View, x: Tensor, on_left: bool) -> Any:
 
 
 class GossamerProduct(_SingleLevelFunction):
-    """The product of a matrix that cannot change, where nothing but the backward pass takes an interest."""
+    """The eager product of a matrix that cannot change.
+
+    For a GPU, torch runs backward() in a thread that has just woken up, where Python is several times slower. So in
+    the usual case forward() looks up all that it will need. The two run on one stream.
+    """
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, product: tuple[View, bool]) -> Any:
         a, on_left = product
-        ctx.call = a, on_left, x.is_complex()
-        return _torch_kernels.multiply(a, x, on_left)
+        y, adjoint, prepared = _torch_kernels.multiply(a, x, on_left), a.transpose().conjugate(), None
+        if x.ndim == 2 and not on_left and x.dtype == y.dtype:
+            context = adjoint.context(_TORCH)
+            if not context.queue.capturing:
+                prepared = context.queue, x.shape, _torch_kernels.prepare(adjoint, context, y)
+        ctx.call = adjoint, on_left, x.is_complex(), prepared
+        return y
 
     @staticmethod
+    @uncompiled
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        a, on_left, is_complex = ctx.call
-        of_x = _multiply_uncompiled(a.transpose().conjugate(), gradient, on_left)
+        adjoint, on_left, is_complex, prepared = ctx.call
+        if prepared and not torch.is_grad_enabled() and _is_plain(gradient) and _TORCH.is_plain(gradient):
+            queue, shape, run = prepared
+            queue.keep_with_graph(adjoint.storage)
+            of_x = gradient.new_empty(shape)
+            run(to_dlpack(gradient), to_dlpack(of_x))
+            return of_x, None
+        of_x = _multiply_uncompiled(adjoint, gradient, on_left)
         return of_x.real if of_x.is_complex() and not is_complex else of_x, None
 
 

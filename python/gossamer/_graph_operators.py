@@ -119,7 +119,8 @@ class _Aggregate(_Bilinear):
     def compute(self, *arguments: Any) -> Any:
         values, x, chosen, *graph, how, adjoint, _ = arguments
         a, y = Patterns(*graph), self.fake(*arguments)
-        pair = (a.get(), a.get(True, x.nbytes)) if adjoint else (a.get(False, x.nbytes), None)
+        pattern = a.get(adjoint, x.nbytes, tiled=x.dtype in HALF_TYPES and chosen is None)
+        pair = (a.get(), pattern) if adjoint else (pattern, None)
         _core.aggregate(a.queue, *pair, how, *map(capsule, (chosen, values, x, y)))
         return y
 

@@ -9,10 +9,11 @@ from gossamer._device import DeviceContext
 from gossamer._dtypes import FLOAT32
 from gossamer._storage import Storage, View
 
-# Clustering the rows costs a few products. It repays that only on a graph that is used again and again, with dense
-# operands too large for the cache. It changes no result.
-PRODUCTS_BEFORE_CLUSTERING = 3
-MIN_BYTES_TO_CLUSTER = 16 << 20
+# A plan costs a few products, and changes no result. It repays that only on a graph that is used again and again,
+# and sooner if the dense operands are too large for the cache.
+PRODUCTS_BEFORE_PLANNING = 8
+LARGE_PRODUCTS_BEFORE_PLANNING = 3
+LARGE_OPERAND_BYTES = 16 << 20
 
 _TORCH = load("torch")
 _to_dlpack = _TORCH.module.utils.dlpack.to_dlpack
@@ -49,18 +50,22 @@ class Patterns:
                 "the source of this copy=False matrix has been sorted, which moved its entries; make it anew"
             )
 
-    def get(self, transposed: bool = False, gathered: int = 0) -> _core.Pattern:
-        """`gathered` is the size in bytes of the dense operands that its columns will index."""
-        a = View(self._storage, transposed != self._transposed)
-        return _in_best_order(self._context, a, self._by_edges, _kept(self._context, a, self._by_edges), gathered)
+    def get(self, transposed: bool = False, gathered: int = 0, tiled: bool = False) -> _core.Pattern:
+        """`gathered` is the size in bytes of the dense operands that its columns will index.
+
+        A pattern for a sum in half precision is `tiled`.
+        """
+        context, a = self._context, View(self._storage, transposed != self._transposed)
+        kind, pattern = (self._by_edges, tiled), _kept(context, a, self._by_edges)
+        return _planned_if_due(context, a, kind, _tiled(context, a, kind, pattern) if tiled else pattern, gathered)
 
 
 def with_own_values(context: DeviceContext, a: View, gathered: int) -> tuple[_core.Pattern, Dense]:
-    """A pattern for `a`, and its values as float32."""
+    """A pattern for a product of `a` in half precision, and its values as float32."""
     storage = a.storage
     if not storage.block and (not storage.constant or a.is_tall):
-        pattern = _in_best_order(context, a, False, _kept(context, a, False), gathered)
-        return pattern, storage.tensors.values.float()
+        pattern = _tiled(context, a, (False, True), _kept(context, a, False))
+        return _planned_if_due(context, a, (False, True), pattern, gathered), storage.tensors.values.float()
 
     # A copy of a transpose has its values in order.
     def make() -> tuple[_core.Pattern, Dense]:
@@ -70,7 +75,7 @@ def with_own_values(context: DeviceContext, a: View, gathered: int) -> tuple[_co
     if not storage.constant:
         return make()
     pattern, values = storage.keep(context, ("half product", a.transposed), make)
-    return _in_best_order(context, a, "own", pattern, gathered), values
+    return _planned_if_due(context, a, "own", _tiled(context, a, "own", pattern), gathered), values
 
 
 def _rebuild_with_edges(offsets: Dense, indices: Dense, edges: Dense, shape: Sequence[int]) -> Storage:
@@ -95,15 +100,23 @@ def _kept(context: DeviceContext, a: View, by_edges: bool) -> _core.Pattern:
     return storage.keep(context, ("pattern", a.transposed, by_edges), make)
 
 
-def _in_best_order(
+def _tiled(context: DeviceContext, a: View, kind: Hashable, pattern: _core.Pattern) -> _core.Pattern:
+    """Tiles change the sums, so the first product looks for them. A list of edges is not worth that wait."""
+    storage, key = a.storage, ("tiles", a.transposed, kind)
+    if storage.edges is not None or (not storage.has_kept(key) and context.queue.capturing):
+        return pattern
+    return storage.keep(context, key, lambda: pattern.tiled(context.queue))
+
+
+def _planned_if_due(
     context: DeviceContext, a: View, kind: Hashable, pattern: _core.Pattern, gathered: int
 ) -> _core.Pattern:
-    """Every `kind` of pattern of a view shares one order of rows."""
-    if gathered < MIN_BYTES_TO_CLUSTER:
-        return pattern
-    storage, key = a.storage, ("clustered", a.transposed)
-    uses = storage.uses[key] = storage.uses.get(key, 0) + 1
-    if uses <= PRODUCTS_BEFORE_CLUSTERING or (not storage.has_kept(key) and context.queue.capturing):
-        return pattern
-    clustered = storage.keep(context, key, lambda: pattern.clustered(context.queue))
-    return storage.keep(context, (key, kind), lambda: pattern.in_order_of(clustered))
+    """Every `kind` of pattern of a view shares one plan."""
+    storage, key = a.storage, ("pattern's plan", a.transposed)
+    if not storage.has_kept(key):
+        uses = storage.uses[key] = storage.uses.get(key, 0) + 1
+        due = LARGE_PRODUCTS_BEFORE_PLANNING if gathered >= LARGE_OPERAND_BYTES else PRODUCTS_BEFORE_PLANNING
+        if uses <= due or context.queue.capturing:
+            return pattern
+    planned = storage.keep(context, key, lambda: pattern.planned(context.queue))
+    return storage.keep(context, (key, kind), lambda: pattern.with_plan_of(planned))

@@ -64,9 +64,13 @@ def _dense_product(
     return storage.keep(context, (key, products), lambda: make(products))
 
 
+def dense_product(a: View, context: DeviceContext, dtype: Dtype, width: int) -> _core.DenseProduct:
+    """For one product of this type and width."""
+    return _dense_product(a, context, dtype, _should_use_blocks(a, width), width)
+
+
 def _run(a: View, context: DeviceContext, dtype: Dtype, b: _core.Array, c: _core.Array) -> None:
-    width = math.prod(c.shape[1:])
-    _dense_product(a, context, dtype, _should_use_blocks(a, width), width).run(context.queue, b, c)
+    dense_product(a, context, dtype, math.prod(c.shape[1:])).run(context.queue, b, c)
 
 
 def multiply_dense(a: View, library: Library, x: Dense, on_left: bool = False) -> Dense:

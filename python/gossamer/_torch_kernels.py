@@ -1,11 +1,11 @@
 """What the operators of _autograd.py compute, on tensors that hold real memory."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, to_dlpack
 
 from gossamer import _core, _patterns, _products, _tensors
 from gossamer._array_libraries import load
@@ -69,10 +69,21 @@ def multiply(a: View, x: Tensor, on_left: bool) -> Any:
 def _multiply_half(a: View, x: Tensor, on_left: bool) -> Tensor:
     y = x.new_empty(_products.check_operand(a, _TORCH, x, on_left))
     b, c = (x[:, None], y[:, None]) if x.ndim == 1 else (x.t(), y.t()) if on_left else (x, y)
-    context = a.context(_TORCH)
-    pattern, values = _patterns.with_own_values(context, a, b.nbytes)
-    _core.aggregate(context.queue, pattern, None, "sum", None, *map(_patterns.capsule, (values, b, c)))
+    prepare(a, a.context(_TORCH), b)(_patterns.capsule(b), _patterns.capsule(c))
     return y
+
+
+def prepare(a: View, context: DeviceContext, like: Tensor) -> Callable[[object, object], None]:
+    """Does all but the product itself, for an operand of two dimensions whose type the product keeps.
+
+    What it returns takes DLPack capsules of that operand and of the result.
+    """
+    queue, width = context.queue, like.shape[1]
+    if like.dtype in HALF_TYPES:
+        pattern, values = _patterns.with_own_values(context, a, a.shape[1] * width * like.element_size())
+        return lambda b, c: _core.aggregate(queue, pattern, None, "sum", None, to_dlpack(values), b, c)
+    product = _products.dense_product(a, context, _TORCH.dtype_of(like), width)
+    return lambda b, c: product.run(queue, _core.Array.borrow(b, False), _core.Array.borrow(c, True))
 
 
 def version_of(values: Tensor) -> Tensor:

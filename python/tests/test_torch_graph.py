@@ -207,15 +207,27 @@ def test_gradients_have_the_same_bits_every_time(torch_place):
         assert all(map(torch.equal, with_gradients(network, *operands), first))
 
 
-def test_clustering_the_rows_changes_no_bit(torch_place):
+def test_a_plan_changes_no_bit(torch_place):
     random, nodes = np.random.default_rng(0), 70_000
     labels, targets = random.permutation(nodes), np.repeat(np.arange(nodes), 8)
     sources = targets // 50 * 50 + random.integers(0, 50, len(targets))
     a = from_edge_index(torch_place.dense(labels[np.array([sources, targets])]), (nodes, nodes))
     x = torch.ones(128, dtype=torch.bfloat16, device=a.device) * numbers(torch_place, [(nodes, 1)])[0].bfloat16()
     results = [a @ x for _ in range(4)] + [spmm(a, x, x.new_ones(a.nnz))]
-    assert a._view.storage.has_kept(("clustered", False))
+    assert a._view.storage.has_kept(("pattern's plan", False))
     assert all(torch.equal(y, results[0]) for y in results)
+
+
+def test_well_filled_tiles_give_the_same_bits_from_the_first_product(torch_place):
+    random, nodes = np.random.default_rng(0), 20_000 if torch_place.dense([0]).is_cuda else 160
+    source = sp.kron(sp.identity(nodes // 16), random.normal(size=(16, 16)), "csr").astype("float32")
+    a, x = torch_place.matrix(source), torch_place.dense(random.normal(size=(nodes, 64))).bfloat16().requires_grad_()
+    results = [(y := a @ x, torch.autograd.grad(y, x, x)[0]) for _ in range(10)]
+    assert all(torch.equal(y, first) for pair in results for y, first in zip(pair, results[0], strict=True))
+    assert torch.equal(spmm(a, x, torch_place.dense(source.data)), results[0][0])
+    for found, factor in zip(results[0], (source, source.T), strict=True):
+        expected = factor @ torch_place.host(x.float())
+        np.testing.assert_allclose(torch_place.host(found.float()), expected, rtol=2**-8, atol=1e-5)
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "bsr", "shared", "integers"])

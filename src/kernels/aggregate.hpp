@@ -7,7 +7,7 @@
 #pragma once
 
 #include "gossamer/graph.hpp"
-#include "kernels/backends.hpp"
+#include "kernels/analysis.hpp"
 #include "portable/graph.hpp"
 
 namespace gossamer::detail {
@@ -57,6 +57,13 @@ GOSSAMER_DECLARE_KERNELS(
 
 /// Up to this many columns, the kernels of multiply() are faster than sum_rows() where both apply.
 std::int64_t max_width_for_multiply(const Executor& executor);
+
+/// What CsrPattern::plan is to be, or null. It follows the pattern's order of rows, and is complete on return.
+std::shared_ptr<const Analysis> analyze_pattern(const Executor& executor, const Context& context,
+                                                const CsrPattern& a);
+
+/// What CsrPattern::tiles is to be, or null. It is complete on return.
+std::shared_ptr<const Analysis> find_tiles(const Executor& executor, const Context& context, const CsrPattern& a);
 
 void sum_rows(const Executor& executor, const detail::RowSums& job);
 void find_row_extremes(const Executor& executor, const detail::RowExtremes& job);

@@ -139,6 +139,9 @@ Graph::Graph(HostCsr pattern, Random& random) : host(std::move(pattern)), positi
   if (random.one_in(2)) view.positions = upload(positions = shuffled(host.nnz(), random), 0);
   if (random.one_in(2)) view.row_order = upload(shuffled(host.rows, random), 0);
   transposed = transposed_pattern(context(), view);
+  if (random.one_in(2)) return;
+  view = plans.emplace_back(planned_pattern(context(), view)).view;
+  transposed.view = plans.emplace_back(planned_pattern(context(), transposed.view)).view;
 }
 
 HostCsr random_pattern(Random& random) {

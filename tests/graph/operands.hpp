@@ -62,12 +62,13 @@ class Batch {
 
 /// A pattern on the back end under test, and its transpose.
 struct Graph {
-  /// With a random base and index type, and perhaps with positions and an order of rows.
+  /// With a random base and index type, and perhaps with positions, an order of rows and plans.
   Graph(HostCsr pattern, Random& random);
 
   HostCsr host;
   Indices positions;
   std::vector<Array<std::byte>> arrays;
+  std::vector<OwnedPattern> plans;
   CsrPattern view;
   OwnedPattern transposed;
 };

@@ -79,6 +79,16 @@ std::int64_t max_width_for_multiply(const Executor& /*executor*/) {
   return INT64_MAX;
 }
 
+std::shared_ptr<const Analysis> analyze_pattern(const Executor& /*executor*/, const Context& /*context*/,
+                                                const CsrPattern& /*a*/) {
+  return nullptr;
+}
+
+std::shared_ptr<const Analysis> find_tiles(const Executor& /*executor*/, const Context& /*context*/,
+                                           const CsrPattern& /*a*/) {
+  return nullptr;
+}
+
 void sum_rows(const Executor& executor, const detail::RowSums& job) {
   if (job.y.type == DataType::int32) return sum_rows_as<portable::Wrapping>(executor, job);
   portable::with_sum_type(job.y.type, [&]<class Sum>(Sum) { sum_rows_as<Sum>(executor, job); });

@@ -61,7 +61,7 @@ struct Contenders : Terms<E, Sum, N> {
   using Fetched = typename Base::Fragment;
   using typename Base::Own;
   static constexpr int kUnroll = 4;
-  static constexpr int kResidentBlocks = 3;
+  static constexpr int kMaxThreads = 768;
 
   Extremes<Sum, N> result;
 

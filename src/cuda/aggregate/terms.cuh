@@ -11,7 +11,6 @@ template <class E, class Sum, int N>
 struct Terms {
   using Fragment = Vector<E, N>;
   static constexpr bool kSharesEntries = true;
-  static constexpr int kThreads = kBlockThreads;
 
   struct Own {
     /// This lane's vector of the row that the column index 0 would name.
@@ -55,10 +54,7 @@ struct Terms {
 
   /// Members can share a group only if they share their values.
   Subwarps subwarps(const CsrPattern& a, std::int64_t batch, int min_lanes) const {
-    // A narrower panel of X stays in cache longer, which repays a second pass only where rows are long.
-    constexpr std::int64_t kMinMeanRowForNarrowPanels = 48;
-    const int max_lanes = a.nnz / a.rows >= kMinMeanRowForNarrowPanels ? kWarpSize / 2 : kWarpSize;
-    return {a, batch, values.batch_stride == 0 ? batch : 1, x.vectors, min_lanes, max_lanes};
+    return {a, batch, values.batch_stride == 0 ? batch : 1, x.vectors, min_lanes};
   }
 
   /// A lane past the end of the row repeats the last vector, and its sums are dropped.
@@ -67,12 +63,6 @@ struct Terms {
   __device__ Own open(const Place& place) const {
     return {in_register(x.row(place.member, -base) + vector_of(place) * Fragment::kBytes),
             in_register(values.row(place.member, 0))};
-  }
-
-  __device__ void prefetch(const Place& place, unsigned entry) const {
-    prefetch_to_l2(columns.address(entry));
-    if (positions.given()) return prefetch_to_l2(positions.address(entry));
-    if (narrow_values || wide_values) prefetch_to_l2(values.row(place.member, entry));
   }
 
   __device__ Loaded read(const Own& own, unsigned entry) const {

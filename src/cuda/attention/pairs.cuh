@@ -13,9 +13,8 @@ struct Pairs {
   static constexpr int N = kVectorWidth<E>;
   using Fragment = Vector<E, N>;
   using Entry = unsigned;
-  static constexpr bool kSharesEntries = false;
-  static constexpr int kThreads = 128;
-  static constexpr int kResidentBlocks = 5;
+  static constexpr bool kSharesEntries = true;
+  static constexpr int kMaxThreads = 640;
 
   struct Own {
     Place place;
@@ -59,11 +58,11 @@ struct Pairs {
     return own;
   }
 
-  __device__ void prefetch(const Place&, unsigned entry) const {
-    prefetch_to_l2(columns.address(entry));
-  }
   __device__ Entry read(const Own&, unsigned entry) const {
     return columns[entry];
+  }
+  __device__ Entry entry(Entry column) const {
+    return column;
   }
 
   __device__ Fetched fetch(const Own& own, Entry column) const {
@@ -140,7 +139,8 @@ struct Pairs {
 template <class E>
 Subwarps subwarps_for(const CsrPattern& a, const BatchInput& first, const BatchInput& second,
                       std::int64_t heads) {
-  return {a, heads, heads, std::max(first.cols, second.cols) / kVectorWidth<E>};
+  constexpr int kLongestRun = 4;
+  return {a, heads, heads, std::max(first.cols, second.cols) / kVectorWidth<E>, kLongestRun, kWarpSize};
 }
 
 }  // namespace gossamer::cuda

@@ -1,173 +1,117 @@
-// Reduces the entries of each row with a Reader of row_subwarps.cuh.
+// Reduces the entries of each row with a Reader of row_subwarps.cuh, in the tasks of row_tasks.cuh.
 //
-// A block takes some neighbouring rows, and a sample for each warp. It sorts them by length, and its warps
-// take them longest first: a long row alone, and short ones of about one length side by side. How a row is
-// summed depends only on its length, never on its neighbours. A second kernel merges the segments of a row in
-// order.
+// The segments of a row leave their states in memory, and those are merged in order. Where a plan has put all
+// of them in one chunk, the warp that ends last does that. Otherwise a second kernel does.
 #pragma once
 
 #include "cuda/common/row_subwarps.cuh"
 
 namespace gossamer::cuda {
 
-/// The last lane of each warp holds its segment.
-inline constexpr int kRowsPerWarp = kWarpSize - 1;
-
+/// For each sample of each pass, the states of a group.
 template <class State>
-struct RowSchedule {
-  /// For each sample of each part, the states of a group.
+struct SegmentStates {
   State* states;
-  /// For each sample, the row whose first of several segments starts there, if any.
-  unsigned* split_rows;
-  unsigned blocks_per_part;
-  int rows_per_block;
-  int samples_per_block;
-  /// A longer row has a warp to itself.
-  int short_row_log2;
 
-  __device__ State& state(const SplitRows& a, const Subwarps& subwarps, unsigned part,
-                          unsigned sample) const {
-    return states[((std::uint64_t{part} * a.samples + sample) << subwarps.group_log2) +
+  __device__ State& at(const SplitRows& a, const Subwarps& subwarps, unsigned pass, unsigned sample) const {
+    return states[((std::uint64_t{pass} * a.samples + sample) << subwarps.group_log2) +
                   subwarps.lane_in_group()];
   }
+
+  /// Each group of the warp merges its share of a row's segments.
+  template <class Result>
+  __device__ State gather(const SplitRows& a, const Subwarps& subwarps, unsigned pass,
+                          const RowSegments& segments, const Result& result) const {
+    State state = result.identity();
+#pragma unroll 2
+    for (unsigned k = lane_id() >> subwarps.group_log2; k < segments.count;
+         k += kWarpSize >> subwarps.group_log2)
+      result.merge(state, at(a, subwarps, pass, segments.sample(k)));
+    return state;
+  }
 };
 
-/// A block's rows and segments, longest first.
-template <int kThreads>
-struct WorkList {
-  /// The first classes of length are for a warp each.
-  static constexpr int kLongClasses = 8;
-
-  RowPart parts[kThreads];
-  int class_sizes[kWarpSize];
-  int rounds_taken;
-
-  __device__ void clear() {
-    if (threadIdx.x < kWarpSize) class_sizes[threadIdx.x] = 0;
-    if (threadIdx.x == 0) rounds_taken = 0;
-    __syncthreads();
-  }
-
-  /// Every thread brings one, which need not exist. Counts the long ones, and all.
-  __device__ void sort(const RowPart& part, int short_row_log2, int& long_count, int& count) {
-    const int doublings = 31 - __clz(max((part.count - 1) >> short_row_log2, 1));
-    const int kind = part.count > 1 << short_row_log2 || !part.is_whole()
-                         ? max(kLongClasses - 1 - doublings, 0)
-                         : kWarpSize - 1 - ((part.count * 16 + 15) >> short_row_log2);
-    const int rank = part.exists() ? atomicAdd(&class_sizes[kind], 1) : 0;
-    __syncthreads();
-    const int size = class_sizes[lane_id()];
-    const int end = inclusive_sum(size);
-    const int begin = from_lane(end - size, kind);
-    if (part.exists()) parts[begin + rank] = part;
-    long_count = greatest_in_warp(lane_id() < kLongClasses ? end : 0);
-    count = greatest_in_warp(end);
-    __syncthreads();
-  }
-
-  __device__ int take_round() { return greatest_in_warp(lane_id() == 0 ? atomicAdd(&rounds_taken, 1) : 0); }
-};
-
-template <class State>
-__device__ RowPart find_own_part(const SplitRows& a, const RowSchedule<State>& schedule, unsigned part,
-                                 unsigned block) {
-  const int slot = warp_id() * kRowsPerWarp + lane_id();
-  RowPart own = RowPart::none();
-  if (lane_id() < kRowsPerWarp && slot < schedule.rows_per_block)
-    own = a.short_row(std::int64_t{block} * schedule.rows_per_block + slot);
-  const unsigned sample = block * schedule.samples_per_block + warp_id();
-  // A vote tells the compiler that the warp stays whole, which spares every later shuffle a check.
-  if (__any_sync(kAllLanes, warp_id() < schedule.samples_per_block && sample < a.samples)) {
-    bool is_first = false;
-    const RowPart segment = a.segment(sample, is_first);
-    if (lane_id() == kRowsPerWarp) {
-      own = segment;
-      if (part == 0) schedule.split_rows[sample] = is_first && !own.is_whole() ? own.row : RowPart::kNone;
-    }
-  }
-  if (own.count == 0) own.begin = 0;
-  return own;
+/// Counts a segment whose state is written. The row's counter is that of the task of its first segment.
+__device__ inline bool ends_row(int* counters, const RowTask& task, const RowSegments& segments) {
+  const unsigned earlier = (task.part.sample - segments.first_sample) >> segments.step_log2;
+  __threadfence_block();
+  __syncwarp();
+  const bool is_last =
+      lane_id() == 0 && atomicAdd(counters + (task.number - earlier), 1) + 1U == segments.count;
+  const bool ends = __any_sync(kAllLanes, is_last);
+  __threadfence_block();
+  return ends;
 }
 
+template <class Reader>
+inline constexpr unsigned kStagedBytes = Reader::kSharesEntries ? sizeof(typename Reader::Entry) : 0;
+
 template <class Reader, class State>
-__global__ void __launch_bounds__(Reader::kThreads, Reader::kResidentBlocks)
-    reduce_rows_kernel(SplitRows a, Subwarps subwarps, RowSchedule<State> schedule, Reader reader) {
-  __shared__ WorkList<Reader::kThreads> list;
-  list.clear();
+__global__ void __launch_bounds__(Reader::kMaxThreads, 1)
+    reduce_rows_kernel(const __grid_constant__ SplitRows a, Subwarps subwarps,
+                       const __grid_constant__ RowBlocks blocks, SegmentStates<State> segment_states,
+                       const __grid_constant__ Reader reader) {
+  if constexpr (requires { Reader::kSubwarpLog2; })
+    subwarps.row_lanes_log2 = subwarps.group_log2 = subwarps.subwarp_log2 = Reader::kSubwarpLog2;
+  char* const staged = shared_memory() + blocks.list_bytes();
+  int* const counters = reinterpret_cast<int*>(staged + blockDim.x * kStagedBytes<Reader>);
+  for (int k = threadIdx.x; k < blocks.max_segments; k += blockDim.x) counters[k] = 0;
   await_previous_kernel();
-  const unsigned part = blockIdx.x / schedule.blocks_per_part;
-  const RowPart found = find_own_part(a, schedule, part, blockIdx.x - part * schedule.blocks_per_part);
-  Place place = subwarps.place_in(part);
-  reader.prefetch(place, found.begin);
-  int long_count = 0;
-  int count = 0;
-  list.sort(found, schedule.short_row_log2, long_count, count);
+  const RowTasks tasks(a, blocks, subwarps.subwarp_log2);
+  Place place = subwarps.place_in(tasks.pass());
+  RowTask task = tasks.first();
+  RowTask next = tasks.second();
+  [[maybe_unused]] auto ahead = reader.read(reader.open(place), task.entry(task.rank()));
 #pragma unroll 1
-  while (true) {
-    const int round = list.take_round();
-    const int subwarp_log2 = round < long_count ? kWarpSizeLog2 : subwarps.subwarp_log2;
-    const int first = long_count + (round - long_count) * (kWarpSize >> subwarp_log2);
-    if (first >= count) break;
-    const int slot = first + (lane_id() >> subwarp_log2);
-    const RowPart entries = list.parts[min(slot, count - 1)];
-    const int groups = 1 << (subwarp_log2 - subwarps.group_log2);
-    const Walk walk{entries.begin,
-                    entries.count,
-                    greatest_in_warp(entries.count),
-                    (lane_id() >> subwarps.group_log2) & (groups - 1),
-                    groups,
-                    1 << subwarp_log2};
-    place.row = entries.row;
+  for (; tasks.has(task); task = next, next = tasks.draw()) {
+    const OwnGroup groups(task, subwarps);
+    place.row = task.part.exists() ? task.part.row : 0;
     State state = reader.result.identity();
     if constexpr (Reader::kSharesEntries) {
-      add_shared_entries<Reader::kThreads>(reader, state, reader.open(place), walk);
+      add_shared_entries(reader, state, reader.open(place), task, groups, next, ahead,
+                         reinterpret_cast<EntryRun<Reader>*>(staged));
     } else {
-      add_own_entries(reader, state, reader.open(place), walk);
+      add_own_entries(reader, state, reader.open(place), task, groups);
     }
-    merge_groups(reader.result, state, subwarps.group_log2, subwarp_log2);
-    const bool has_state = walk.group == 0 && slot < count;
-    if (has_state && entries.is_whole()) reader.result.finish(state, place);
-    if (has_state && !entries.is_whole()) schedule.state(a, subwarps, part, entries.sample) = state;
+    merge_groups(reader.result, state, subwarps.group_log2, task.subwarp_log2);
+    if (__any_sync(kAllLanes, !task.part.is_whole())) {
+      if (groups.own == 0) segment_states.at(a, subwarps, tasks.pass(), task.part.sample) = state;
+      if (blocks.max_segments == 0) continue;
+      const RowSegments segments = a.segments_of(place.row);
+      if (!ends_row(counters, task, segments)) continue;
+      state = segment_states.gather(a, subwarps, tasks.pass(), segments, reader.result);
+      __syncwarp();
+      merge_groups(reader.result, state, subwarps.group_log2, kWarpSizeLog2);
+    }
+    if (groups.own == 0 && task.part.exists()) reader.result.finish(state, place);
     __syncwarp();
   }
 }
 
-/// A warp looks at `samples_per_warp` samples.
+/// Rows with several segments, among which some may be RowEntries::kNone.
+struct SplitRowList {
+  const unsigned* rows;
+  unsigned count;
+  int rows_per_warp;
+  unsigned blocks_per_pass;
+};
+
 template <class Result, class State>
 __global__ void __launch_bounds__(kBlockThreads)
-    merge_segments_kernel(SplitRows a, Subwarps subwarps, RowSchedule<State> schedule, int samples_per_warp,
-                          Result result) {
+    merge_segments_kernel(SplitRows a, Subwarps subwarps, SplitRowList list,
+                          SegmentStates<State> segment_states, Result result) {
   await_previous_kernel();
-  const unsigned part = blockIdx.x / schedule.blocks_per_part;
-  const unsigned first =
-      ((blockIdx.x - part * schedule.blocks_per_part) * kBlockWarps + warp_id()) * samples_per_warp;
-  const bool has_sample = lane_id() < samples_per_warp && first + lane_id() < a.samples;
-  const unsigned own_row = has_sample ? schedule.split_rows[first + lane_id()] : RowPart::kNone;
-  for (unsigned lanes = __ballot_sync(kAllLanes, own_row != RowPart::kNone); lanes != 0;) {
-    const int lane = take_lowest(lanes);
-    const unsigned sample = first + lane;
-    Place place = subwarps.place_in(part);
-    place.row = from_lane(own_row, lane);
-    const int size_log2 = a.segment_log2(a.length(place.row));
-    const unsigned rest = a.offsets[place.row + 1] - a.base - (sample << a.span_log2);
-    const unsigned group = lane_id() >> subwarps.group_log2;
-    State state = result.identity();
-#pragma unroll 4
-    for (unsigned k = group; k <= (rest - 1) >> size_log2; k += kWarpSize >> subwarps.group_log2)
-      result.merge(state, schedule.state(a, subwarps, part, sample + (k << (size_log2 - a.span_log2))));
+  const unsigned pass = blockIdx.x / list.blocks_per_pass;
+  const unsigned first = (blockIdx.x % list.blocks_per_pass * kBlockWarps + warp_id()) * list.rows_per_warp;
+  const bool has_row = lane_id() < list.rows_per_warp && first + lane_id() < list.count;
+  const unsigned own_row = has_row ? list.rows[first + lane_id()] : RowEntries::kNone;
+  Place place = subwarps.place_in(pass);
+  for (unsigned lanes = __ballot_sync(kAllLanes, own_row != RowEntries::kNone); lanes != 0;) {
+    place.row = from_lane(own_row, take_lowest(lanes));
+    State state = segment_states.gather(a, subwarps, pass, a.segments_of(place.row), result);
     merge_groups(result, state, subwarps.group_log2, kWarpSizeLog2);
-    if (group == 0) result.finish(state, place);
+    if (lane_id() >> subwarps.group_log2 == 0) result.finish(state, place);
   }
-}
-
-/// Each segment costs a search and a merge, so spans are short only where the device would otherwise be idle.
-inline int min_span_log2(const CsrPattern& a, const Subwarps& subwarps) {
-  constexpr int kResidentWarpsLog2 = 12;
-  constexpr int kMinEntriesTimesLanesLog2 = 10;
-  constexpr int kAmpleSpanLog2 = 8;
-  return std::min(
-      std::max(log2_at_most(a.nnz) - kResidentWarpsLog2, kMinEntriesTimesLanesLog2 - subwarps.group_log2),
-      kAmpleSpanLog2);
 }
 
 template <class Reader>
@@ -175,36 +119,37 @@ void reduce_rows(const Executor& executor, const CsrPattern& pattern, const Subw
                  const Reader& reader) {
   using Result = decltype(reader.result);
   using State = typename Result::State;
-  constexpr int kWarps = Reader::kThreads / kWarpSize;
-  const SplitRows a(pattern, min_span_log2(pattern, subwarps), subwarps.parts);
-  const std::int64_t samples = a.samples;
-  // Rows with few entries or none are work too, so that a warp takes only so many rounds of them.
-  const std::int64_t rows_per_warp = std::min((1 << a.span_log2) / 4, kRowsPerWarp);
-  const std::int64_t blocks = ceil_div(std::max(samples, ceil_div(pattern.rows, rows_per_warp)), kWarps);
+  const auto* const plan = static_cast<const PatternPlan*>(pattern.plan);
+  const SplitRows a(pattern);
+  RowBlocks blocks(pattern, a,
+                   {subwarps.panels, std::int64_t{sizeof(typename Reader::Fetched)} << subwarps.group_log2,
+                    Reader::kMaxThreads});
+  const std::int64_t listed = plan != nullptr ? plan->split_rows.size() : a.samples > 1 ? a.samples : 0;
 
   // One allocation, since an array library's pool is slow beside a small product.
-  const std::int64_t state_words = ((samples * subwarps.parts) << subwarps.group_log2) * (sizeof(State) / 4);
-  const Scratch<unsigned> scratch(executor, state_words + samples);
-  // The sub-warp of a short row takes no more steps than a warp does for a whole span.
-  const int short_row_log2 = std::max(a.span_log2 - (kWarpSizeLog2 - subwarps.subwarp_log2), kWarpSizeLog2);
-  RowSchedule<State> schedule{reinterpret_cast<State*>(scratch.data()),
-                              scratch.data() + state_words,
-                              static_cast<unsigned>(blocks),
-                              static_cast<int>(ceil_div(pattern.rows, blocks)),
-                              static_cast<int>(ceil_div(samples, blocks)),
-                              short_row_log2};
+  const std::int64_t state_words =
+      listed == 0 ? 0 : ((a.samples * subwarps.passes) << subwarps.group_log2) * (sizeof(State) / 4);
+  const Scratch<unsigned> scratch(executor, state_words + (plan == nullptr ? listed : 0));
+  const SegmentStates<State> segment_states{reinterpret_cast<State*>(scratch.data())};
+  if (plan == nullptr) blocks.split_rows = scratch.data() + state_words;
   launch(executor, reduce_rows_kernel<Reader, State>,
-         {.blocks = blocks * subwarps.parts, .threads = Reader::kThreads, .dependent_launch = true}, a,
-         subwarps, schedule, reader);
-  if (samples == 1) return;
+         {.blocks = blocks.chunks * subwarps.passes,
+          .threads = blocks.threads,
+          .shared_bytes =
+              blocks.list_bytes() + blocks.threads * kStagedBytes<Reader> + blocks.max_segments * sizeof(int),
+          .dependent_launch = true},
+         a, subwarps, blocks, segment_states, reader);
+  if (listed == 0 || blocks.max_segments > 0) return;
 
   constexpr std::int64_t kMergingWarps = 4096;
-  const auto samples_per_warp =
-      static_cast<int>(std::min<std::int64_t>(ceil_div(samples * subwarps.parts, kMergingWarps), kWarpSize));
-  schedule.blocks_per_part = static_cast<unsigned>(ceil_div(samples, samples_per_warp * kBlockWarps));
+  const std::int64_t rows_per_warp =
+      std::min<std::int64_t>(ceil_div(listed * subwarps.passes, kMergingWarps), kWarpSize);
+  const SplitRowList list{plan != nullptr ? plan->split_rows.data() : blocks.split_rows,
+                          static_cast<unsigned>(listed), static_cast<int>(rows_per_warp),
+                          static_cast<unsigned>(ceil_div(listed, rows_per_warp * kBlockWarps))};
   launch(executor, merge_segments_kernel<Result, State>,
-         {.blocks = schedule.blocks_per_part * subwarps.parts, .dependent_launch = true}, a, subwarps,
-         schedule, samples_per_warp, reader.result);
+         {.blocks = list.blocks_per_pass * subwarps.passes, .dependent_launch = true}, a, subwarps, list,
+         segment_states, reader.result);
 }
 
 }  // namespace gossamer::cuda

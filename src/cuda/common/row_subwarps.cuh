@@ -9,11 +9,12 @@
 //   Fetched[], valid), which all lanes of a warp call together, and in which only the first `valid` entries
 //   count.
 // With kSharesEntries, one lane reads each entry for its group, and entry(what read() gave) makes the Entry.
+// With kSubwarpLog2, every sub-warp of a short row is one group of that size, for one member of the batch.
 // The Reader's `result` says what becomes of states: State identity(), merge(State&, State), finish(State,
 // Place).
 #pragma once
 
-#include "cuda/common/split_rows.cuh"
+#include "cuda/common/row_tasks.cuh"
 
 namespace gossamer::cuda {
 
@@ -25,26 +26,28 @@ struct Place {
   int vector;
 };
 
-/// A part is one panel of columns, of one member of the batch or of a few narrow ones side by side. Parts run
-/// one after another, so that the cache holds one at a time.
+/// A pass takes one panel of columns, of one member of the batch or of a few narrow ones side by side.
 struct Subwarps {
+  /// A group of this many lanes reads two cache lines. A wider one would leave room for fewer rows in L1.
+  static constexpr int kPanelLanes = 16;
+
   /// The lanes along one member's row, those of a group, and those of the sub-warp of a short row.
   int row_lanes_log2;
   int group_log2;
   int subwarp_log2;
   unsigned panels;
-  std::int64_t parts;
+  std::int64_t passes;
 
   /// Rows of `vectors` vectors. Up to `together` members may share a group.
   Subwarps(const CsrPattern& a, std::int64_t batch, std::int64_t together, std::int64_t vectors,
-           int min_lanes = 1, int max_lanes = kWarpSize)
+           int min_lanes = 1, int max_lanes = kPanelLanes)
       : row_lanes_log2(log2_at_least(std::clamp<std::int64_t>(vectors, 1, max_lanes))),
         panels(static_cast<unsigned>(ceil_div(vectors, std::int64_t{1} << row_lanes_log2))) {
-    const int members_log2 =
-        std::min(std::countr_zero(static_cast<std::uint64_t>(together)), kWarpSizeLog2 - row_lanes_log2);
+    const int members_log2 = std::min(std::countr_zero(static_cast<std::uint64_t>(together)),
+                                      std::max(log2_at_most(kPanelLanes) - row_lanes_log2, 0));
     group_log2 = std::max(row_lanes_log2 + members_log2, log2_at_least(min_lanes));
     row_lanes_log2 = group_log2 - members_log2;
-    parts = (batch >> members_log2) * panels;
+    passes = (batch >> members_log2) * panels;
     // A sub-warp of very few lanes would read its entries in very small segments.
     constexpr int kEntriesPerLaneLog2 = 2;
     constexpr int kFullSubwarpLog2 = 3;
@@ -55,12 +58,12 @@ struct Subwarps {
   __device__ int lane_in_group() const { return lane_id() & ((1 << group_log2) - 1); }
 
   /// Without its row.
-  __device__ Place place_in(unsigned part) const {
-    const unsigned visit = part / panels;
+  __device__ Place place_in(unsigned pass) const {
+    const unsigned visit = pass / panels;
     const int lane = lane_in_group();
     return {
         0, (visit << (group_log2 - row_lanes_log2)) + (lane >> row_lanes_log2),
-        static_cast<int>((part - visit * panels) << row_lanes_log2) + (lane & ((1 << row_lanes_log2) - 1))};
+        static_cast<int>((pass - visit * panels) << row_lanes_log2) + (lane & ((1 << row_lanes_log2) - 1))};
   }
 };
 
@@ -79,75 +82,81 @@ __device__ void merge_groups(const Result& result, State& state, int group_log2,
   }
 }
 
-/// A lane's view of its sub-warp's entries.
-struct Walk {
-  unsigned begin;
-  int count;
-  /// Of any sub-warp in the warp, since they move in step.
-  int longest;
-  int group;
-  int groups;
-  int subwarp_lanes;
+/// A lane's group, among those of its sub-warp.
+struct OwnGroup {
+  int own;
+  int count_log2;
 
-  /// Past the last entry, that one is read again. A sub-warp without entries has `begin` 0.
-  __device__ unsigned entry(int k) const { return begin + min(k, max(count - 1, 0)); }
+  __device__ OwnGroup(const RowTask& task, const Subwarps& subwarps)
+      : own(task.rank() >> subwarps.group_log2), count_log2(task.subwarp_log2 - subwarps.group_log2) {}
 };
 
-/// Each lane reads the entries of its group, one round ahead of their use. Groups take alternate entries.
+/// Each lane reads the entries of its group, one step ahead of their use. Groups take alternate entries.
 template <class Reader, class State, class Own>
-__device__ void add_own_entries(const Reader& reader, State& state, const Own& own, const Walk& walk) {
+__device__ void add_own_entries(const Reader& reader, State& state, const Own& own, const RowTask& task,
+                                const OwnGroup& groups) {
   constexpr int kUnroll = Reader::kUnroll;
-  const int own_count = (walk.count - walk.group + walk.groups - 1) >> (31 - __clz(walk.groups));
+  const int longest = greatest_in_warp(task.part.count);
+  const int own_count = (task.part.count - groups.own + (1 << groups.count_log2) - 1) >> groups.count_log2;
+  const auto read = [&](int k) {
+    return reader.read(own, task.entry(groups.own + (k << groups.count_log2)));
+  };
   typename Reader::Entry entries[kUnroll];
 #pragma unroll
-  for (int k = 0; k < kUnroll; ++k) entries[k] = reader.read(own, walk.entry(walk.group + k * walk.groups));
+  for (int k = 0; k < kUnroll; ++k) entries[k] = read(k);
 #pragma unroll 1
-  for (int done = 0; done * walk.groups < walk.longest; done += kUnroll) {
+  for (int done = 0; done << groups.count_log2 < longest; done += kUnroll) {
     typename Reader::Fetched fetched[kUnroll];
     typename Reader::Entry next[kUnroll];
 #pragma unroll
     for (int k = 0; k < kUnroll; ++k) fetched[k] = reader.fetch(own, entries[k]);
 #pragma unroll
-    for (int k = 0; k < kUnroll; ++k)
-      next[k] = reader.read(own, walk.entry(walk.group + (done + kUnroll + k) * walk.groups));
+    for (int k = 0; k < kUnroll; ++k) next[k] = read(done + kUnroll + k);
     reader.add(state, own, entries, fetched, own_count - done);
 #pragma unroll
     for (int k = 0; k < kUnroll; ++k) entries[k] = next[k];
   }
 }
 
-/// Each lane of a sub-warp reads one entry, and leaves it in shared memory. Groups take alternate runs of
-/// kUnroll entries, and have at least that many lanes.
-template <int kThreads, class Reader, class State, class Own>
-__device__ void add_shared_entries(const Reader& reader, State& state, const Own& own, const Walk& walk) {
+/// The entries that a group fetches for at once.
+template <class Reader>
+struct alignas(std::min<std::size_t>(Reader::kUnroll * sizeof(typename Reader::Entry), 16)) EntryRun {
+  typename Reader::Entry entries[Reader::kUnroll];
+};
+
+/// Each lane of a sub-warp reads one entry, and leaves it in `runs`, which has one for each thread. Groups
+/// take alternate runs, and have at least kUnroll lanes. `ahead` has been read for this task's first round,
+/// and is left with the next task's.
+template <class Reader, class State, class Own, class Loaded>
+__device__ void add_shared_entries(const Reader& reader, State& state, const Own& own, const RowTask& task,
+                                   const OwnGroup& groups, const RowTask& next, Loaded& ahead,
+                                   EntryRun<Reader>* runs) {
   constexpr int kUnroll = Reader::kUnroll;
-  struct alignas(16) Run {
-    typename Reader::Entry entries[kUnroll];
-  };
-  __shared__ Run runs[kThreads / kUnroll];
-  const int rank = lane_id() & (walk.subwarp_lanes - 1);
-  const Run* const first_run = runs + (threadIdx.x - rank) / kUnroll + walk.group;
-  int left = walk.count - walk.group * kUnroll;
-  auto next = reader.read(own, walk.entry(rank));
+  const int longest = greatest_in_warp(task.part.count);
+  const int lanes = 1 << task.subwarp_log2;
+  const int stride = kUnroll << groups.count_log2;
+  const EntryRun<Reader>* const first_run = runs + (threadIdx.x - task.rank()) / kUnroll + groups.own;
+  int left = task.part.count - groups.own * kUnroll;
+  int first = 0;
 #pragma unroll 1
-  for (int first = 0; first < walk.longest; first += walk.subwarp_lanes) {
+  do {
     __syncwarp();
-    runs[threadIdx.x / kUnroll].entries[threadIdx.x % kUnroll] = reader.entry(next);
+    runs[threadIdx.x / kUnroll].entries[threadIdx.x % kUnroll] = reader.entry(ahead);
     __syncwarp();
-    if (first + walk.subwarp_lanes < walk.longest)
-      next = reader.read(own, walk.entry(first + walk.subwarp_lanes + rank));
-    const Run* at = first_run;
+    ahead = reader.read(own, entry_ahead(task, next, first, longest));
+    const EntryRun<Reader>* at = first_run;
 #pragma unroll 1
-    for (int more = min(walk.subwarp_lanes, walk.longest - first); more > 0; more -= kUnroll * walk.groups) {
-      const Run run = *at;
+    for (int more = min(lanes, longest - first); more > 0; more -= stride) {
+      const EntryRun<Reader> run = *at;
       typename Reader::Fetched fetched[kUnroll];
 #pragma unroll
       for (int k = 0; k < kUnroll; ++k) fetched[k] = reader.fetch(own, run.entries[k]);
       reader.add(state, own, run.entries, fetched, left);
-      at += walk.groups;
-      left -= kUnroll * walk.groups;
+      at += 1 << groups.count_log2;
+      left -= stride;
     }
-  }
+    first += lanes;
+  } while (first < longest);
 }
 
 }  // namespace gossamer::cuda

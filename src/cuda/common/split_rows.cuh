@@ -27,12 +27,6 @@ __device__ inline const char* in_register(const char* address) {
   return address;
 }
 
-__device__ inline void prefetch_to_l2([[maybe_unused]] const char* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
-
 /// Indices of either width. All are below 2^32, so one kernel serves both by reading the low words.
 struct Indices {
   const char* data;
@@ -51,7 +45,7 @@ struct Indices {
 };
 
 /// Consecutive entries of one row.
-struct alignas(16) RowPart {
+struct alignas(16) RowEntries {
   static constexpr unsigned kNone = UINT32_MAX;
 
   unsigned row;
@@ -60,9 +54,19 @@ struct alignas(16) RowPart {
   /// Of a segment that is not all of its row.
   unsigned sample;
 
-  __device__ static RowPart none() { return {kNone, 0, 0, kNone}; }
+  __device__ static RowEntries none() { return {kNone, 0, 0, kNone}; }
   __device__ bool exists() const { return row != kNone; }
   __device__ bool is_whole() const { return sample == kNone; }
+};
+
+/// Where a long row is cut: at `count` samples, 2^step_log2 apart. The first segment also takes the entries
+/// before its sample.
+struct RowSegments {
+  unsigned first_sample;
+  int step_log2;
+  unsigned count;
+
+  __device__ unsigned sample(unsigned k) const { return first_sample + (k << step_log2); }
 };
 
 struct SplitRows {
@@ -76,8 +80,7 @@ struct SplitRows {
   int span_log2;
   unsigned samples;
 
-  /// A span is a warp's share of the work, in each of `parts` passes over the entries.
-  SplitRows(const CsrPattern& a, int min_span_log2, std::int64_t parts)
+  explicit SplitRows(const CsrPattern& a)
       : offsets(a, a.row_offsets),
         columns(a, a.column_indices),
         positions(a, a.positions),
@@ -85,46 +88,67 @@ struct SplitRows {
         rows(static_cast<unsigned>(a.rows)),
         nnz(static_cast<unsigned>(a.nnz)),
         base(static_cast<unsigned>(a.base)),
-        span_log2(
-            std::clamp(log2_at_most(a.nnz) + log2_at_most(parts) - kSharesLog2, min_span_log2, kMaxSpanLog2)),
+        span_log2(span_log2_for(a.nnz)),
         samples(static_cast<unsigned>(ceil_div(a.nnz, std::int64_t{1} << span_log2))) {}
 
   __device__ unsigned length(unsigned row) const { return offsets[row + 1] - offsets[row]; }
+  __device__ bool is_long(unsigned row_length) const { return row_length > 1U << span_log2; }
+
+  /// A quarter of a warp takes about as many steps for a row this long as the whole warp does for a span.
+  __device__ int short_row_log2() const { return max(span_log2 - 2, kWarpSizeLog2); }
+  __device__ bool takes_warp(const RowEntries& part) const {
+    return part.count > 1 << short_row_log2() || !part.is_whole();
+  }
 
   /// The whole row that has this place in the order, unless it is a long one.
-  __device__ RowPart short_row(std::int64_t visit) const {
-    if (visit >= rows) return RowPart::none();
+  __device__ RowEntries short_row(std::int64_t visit) const {
+    if (visit >= rows) return RowEntries::none();
     const unsigned row = order.map(static_cast<unsigned>(visit));
-    const unsigned begin = offsets[row];
-    const unsigned count = offsets[row + 1] - begin;
-    if (count > 1U << span_log2) return RowPart::none();
-    return {row, begin - base, static_cast<int>(count), RowPart::kNone};
+    const unsigned count = length(row);
+    if (is_long(count)) return RowEntries::none();
+    return {row, count == 0 ? 0 : offsets[row] - base, static_cast<int>(count), RowEntries::kNone};
   }
 
-  /// About the square root of the length, so that neither a segment nor the list of segments is long.
-  __device__ int segment_log2(unsigned row_length) const {
-    return max(span_log2, (33 - __clz(static_cast<int>(row_length - 1))) / 2);
-  }
-
-  /// The segment of a long row that starts at a sample, if one does. The first segment also takes the entries
-  /// before it. The whole warp must call this, with one sample.
-  __device__ RowPart segment(unsigned sample, bool& is_first) const {
-    const unsigned entry = sample << span_log2;
-    const unsigned row = row_holding(entry);
+  /// Of a long row. Each has about the square root of its length, so that neither a segment nor the list of
+  /// segments is long.
+  __device__ RowSegments segments_of(unsigned row) const {
+    const int size_log2 = max(span_log2, (33 - __clz(static_cast<int>(length(row) - 1))) / 2);
     const unsigned begin = offsets[row] - base;
-    const unsigned end = offsets[row + 1] - base;
-    const unsigned size = 1U << segment_log2(end - begin);
-    is_first = entry - begin < size;
-    if (end - begin <= 1U << span_log2 || (entry & (size - 1)) != 0) return RowPart::none();
-    const unsigned from = is_first ? begin : entry;
-    const unsigned to = entry + min(size, end - entry);
-    return {row, from, static_cast<int>(to - from), is_first && to == end ? RowPart::kNone : sample};
+    const unsigned first = begin == 0 ? 0 : ((begin - 1) >> size_log2) + 1;
+    const unsigned last = (offsets[row + 1] - base - 1) >> size_log2;
+    return {first << (size_log2 - span_log2), size_log2 - span_log2, last - first + 1};
+  }
+
+  __device__ RowEntries segment(unsigned row, const RowSegments& segments, unsigned k) const {
+    const unsigned from = k == 0 ? offsets[row] - base : segments.sample(k) << span_log2;
+    const unsigned to =
+        k + 1 == segments.count ? offsets[row + 1] - base : segments.sample(k + 1) << span_log2;
+    return {row, from, static_cast<int>(to - from),
+            segments.count == 1 ? RowEntries::kNone : segments.sample(k)};
+  }
+
+  /// The segment that starts at a sample, if one does. The whole warp must call this, with one sample.
+  __device__ RowEntries segment_at(unsigned sample, bool& is_first) const {
+    const unsigned row = row_holding(sample << span_log2);
+    if (!is_long(length(row))) return RowEntries::none();
+    const RowSegments segments = segments_of(row);
+    if ((sample & ((1U << segments.step_log2) - 1)) != 0) return RowEntries::none();
+    is_first = sample == segments.first_sample;
+    return segment(row, segments, (sample - segments.first_sample) >> segments.step_log2);
   }
 
  private:
-  /// Enough shares for several to run one after another in each place that a GPU has for a warp.
-  static constexpr int kSharesLog2 = 15;
-  static constexpr int kMaxSpanLog2 = 20;
+  /// A span is the longest task, and so must be a small part of an SM's work. But each sample costs a search
+  /// and room for a segment's sums.
+  static int span_log2_for(std::int64_t nnz) {
+    constexpr int kMinSpanLog2 = 6;
+    constexpr int kAmpleSpanLog2 = 9;
+    constexpr int kMinSamplesLog2 = 13;
+    constexpr int kMaxSamplesLog2 = 16;
+    const int entries_log2 = log2_at_most(nnz);
+    return std::max(std::clamp(entries_log2 - kMinSamplesLog2, kMinSpanLog2, kAmpleSpanLog2),
+                    entries_log2 - kMaxSamplesLog2);
+  }
 
   __device__ unsigned row_holding(unsigned entry) const {
     unsigned low = 0;

@@ -69,6 +69,22 @@ struct Vector {
   }
 };
 
+/// Makes sure that some loads are in flight together. The assembler would otherwise save registers by waiting
+/// for the first before it starts the last.
+struct LoadFence {
+  /// The compiler cannot see that it is 0.
+  unsigned zero = 0;
+
+  /// `word`, which now seems to depend on all these vectors.
+  template <int kCount, class Word, class Loaded>
+  __device__ Word after(const Loaded* vectors, Word word) const {
+    unsigned any = 0;
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) any |= vectors[k].words[0];
+    return word ^ (any & zero);
+  }
+};
+
 template <class Sum, class E, int N>
 __device__ Sum add_dot(Sum sum, const Vector<E, N>& x, const Vector<E, N>& y) {
 #pragma unroll
@@ -129,6 +145,21 @@ __device__ unsigned narrow_pair(const float* sums) {
 #endif
 }
 
+/// Writes N sums as whole, aligned vectors of E.
+template <int N, class E, class Sum>
+__device__ void store_vector(E* address, const Sum* sums) {
+  constexpr int kParts = N * sizeof(E) / sizeof(uint4);
+  uint4 parts[kParts];
+  if constexpr (sizeof(E) == 2) {
+    parts[0] = {narrow_pair<E>(sums), narrow_pair<E>(sums + 2), narrow_pair<E>(sums + 4),
+                narrow_pair<E>(sums + 6)};
+  } else {
+    memcpy(parts, sums, sizeof(parts));
+  }
+#pragma unroll
+  for (int k = 0; k < kParts; ++k) __stcs(reinterpret_cast<uint4*>(address) + k, parts[k]);
+}
+
 /// An output of any strides, which takes N sums at a time.
 template <class Sum, int N>
 struct VectorOutput {
@@ -153,32 +184,18 @@ struct VectorOutput {
       if (takes_whole_vectors) {
         const std::int64_t first = member * y.batch_stride + row * y.row_stride + vector * N;
         if constexpr (std::is_same_v<Sum, float> && N == 8) {
-          if (y.type == DataType::float16) return store_whole<Float16>(first, sums);
-          if (y.type == DataType::bfloat16) return store_whole<BFloat16>(first, sums);
+          if (y.type == DataType::float16)
+            return store_vector<N>(static_cast<Float16*>(y.data) + first, sums);
+          if (y.type == DataType::bfloat16)
+            return store_vector<N>(static_cast<BFloat16*>(y.data) + first, sums);
         }
-        return store_whole<Sum>(first, sums);
+        return store_vector<N>(static_cast<Sum*>(y.data) + first, sums);
       }
     }
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (has(vector, k)) portable::store_as(y, offset(member, row, vector, k), sums[k]);
     }
-  }
-
- private:
-  template <class E>
-  __device__ void store_whole(std::int64_t first, const Sum* sums) const {
-    constexpr int kParts = N * sizeof(E) / sizeof(uint4);
-    uint4 parts[kParts];
-    if constexpr (sizeof(E) == 2) {
-      parts[0] = {narrow_pair<E>(sums), narrow_pair<E>(sums + 2), narrow_pair<E>(sums + 4),
-                  narrow_pair<E>(sums + 6)};
-    } else {
-      memcpy(parts, sums, sizeof(parts));
-    }
-#pragma unroll
-    for (int k = 0; k < kParts; ++k)
-      __stcs(reinterpret_cast<uint4*>(static_cast<E*>(y.data) + first) + k, parts[k]);
   }
 };
 

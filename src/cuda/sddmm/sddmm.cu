@@ -10,12 +10,21 @@ namespace gossamer::cuda {
 namespace {
 
 /// With a 16-byte load each, they read a whole cache line of a row.
-constexpr int kLanes = 8;
+constexpr int kLanes = 1 << kWalkLanesLog2;
 
-template <class E, class Sum, bool kChosen>
+/// The vectors of the dense rows that one launch takes. The launches hand their sums on in `sums`.
+template <class Sum>
+struct Panel {
+  int begin;
+  int end;
+  Sum* sums;
+};
+
+/// With kOneRow, the entries of a sub-warp lie in one row.
+template <class E, class Sum, bool kChosen, bool kOneRow = true>
 struct Dots {
   static constexpr int N = kVectorWidth<E>;
-  static constexpr int kResidentWalkBlocks = kChosen || sizeof(Sum) > 4 ? 4 : 5;
+  static constexpr int kMaxThreads = kChosen || sizeof(Sum) > 4 ? 512 : kOneRow ? 768 : 640;
   using Fragment = Vector<E, N>;
 
   Indices offsets;
@@ -26,10 +35,25 @@ struct Dots {
   BatchOutput values;
   DeviceScaling<Sum> scaling;
   bool mean;
+  Panel<Sum> panel;
+  LoadFence fence;
+
+  explicit Dots(const detail::SampledProduct& job)
+      : offsets(job.a, job.a.row_offsets),
+        base(static_cast<unsigned>(job.a.base)),
+        u(job.u, N),
+        v(job.v, N),
+        chosen(job.chosen, N),
+        values(job.values),
+        scaling(portable::scaling_as<Sum>(job.scaling)),
+        mean(job.mean),
+        panel{0, u.vectors, nullptr} {}
 
   __device__ void operator()(unsigned member, const WalkedEntry& entry, bool valid) const {
+    const std::int64_t place = member * values.rows + entry.position;
+    const Sum earlier = panel.begin > 0 && valid ? panel.sums[place] : Sum{};
     Sum sums[kLanes] = {};
-    add_partial_dots(member, entry.row, entry.column - base, entry.position, sums);
+    add_partial_dots(member, entry, sums);
 #pragma unroll
     for (int half = kLanes / 2; half > 0; half /= 2) {
       const bool upper = (lane_id() & half) != 0;
@@ -38,34 +62,39 @@ struct Dots {
         sums[k] = (upper ? sums[k + half] : sums[k]) + from_partner(upper ? sums[k] : sums[k + half], half);
     }
     if (!valid) return;
+    Sum sum = earlier + sums[0];
+    if (panel.end < u.vectors) {
+      panel.sums[place] = sum;
+      return;
+    }
     if constexpr (!is_complex<Sum>) {
-      if (mean) sums[0] /= static_cast<Sum>(offsets[entry.row + 1] - offsets[entry.row]);
+      if (mean) sum /= static_cast<Sum>(offsets[entry.row + 1] - offsets[entry.row]);
     }
     const std::int64_t offset = portable::offset_of(values, member, entry.position);
-    portable::store_as(values, offset, portable::with_epilogue(scaling.get(), sums[0], values, offset));
+    portable::store_as(values, offset, portable::with_epilogue(scaling.get(), sum, values, offset));
   }
 
-  __device__ void add_partial_dots(std::int64_t member, unsigned own_row, unsigned own_column,
-                                   unsigned own_position, Sum (&sums)[kLanes]) const {
+  __device__ void add_partial_dots(std::int64_t member, const WalkedEntry& own, Sum (&sums)[kLanes]) const {
     unsigned rows[kLanes];
     unsigned columns[kLanes];
     [[maybe_unused]] unsigned positions[kLanes];
 #pragma unroll
     for (int k = 0; k < kLanes; ++k) {
-      rows[k] = from_lane(own_row, k, kLanes);
-      columns[k] = from_lane(own_column, k, kLanes);
-      if constexpr (kChosen) positions[k] = from_lane(own_position, k, kLanes);
+      rows[k] = kOneRow ? own.row : from_lane(own.row, k, kLanes);
+      columns[k] = from_lane(own.column - base, k, kLanes);
+      if constexpr (kChosen) positions[k] = from_lane(own.position, k, kLanes);
     }
 #pragma unroll 1
-    for (int at = lane_id() % kLanes; at < u.vectors; at += kLanes) {
+    for (int at = panel.begin + lane_id() % kLanes; at < panel.end; at += kLanes) {
       const char* const u_panel = in_register(u.row(member, 0) + at * Fragment::kBytes);
       const char* const v_panel = in_register(v.row(member, 0) + at * Fragment::kBytes);
-      // Eight entries seldom lie in more than two rows, so only a third is waited for by itself.
-      Fragment left = Fragment::load(u.rows_after(u_panel, rows[0]));
-      const Fragment last_left = Fragment::load(u.rows_after(u_panel, rows[kLanes - 1]));
       Fragment right[kLanes];
 #pragma unroll
       for (int k = 0; k < kLanes; ++k) right[k] = Fragment::load(v.rows_after(v_panel, columns[k]));
+      // Eight coordinates seldom lie in more than two rows, so only a third is waited for by itself.
+      Fragment left = Fragment::load(u.rows_after(u_panel, rows[0]));
+      const Fragment last_left = Fragment::load(u.rows_after(u_panel, rows[kLanes - 1]));
+      if constexpr (kOneRow) left.words[0] = fence.after<kLanes>(right, left.words[0]);
 #pragma unroll
       for (int k = 0; k < kLanes; ++k) {
         if (k > 0 && rows[k] != rows[k - 1])
@@ -87,18 +116,49 @@ struct Dots {
   }
 };
 
+constexpr int kCoordinateThreads = 128;
+
+template <class Visit>
+__global__ void __launch_bounds__(kCoordinateThreads, Visit::kMaxThreads / kCoordinateThreads)
+    visit_coordinates(SplitRows a, Indices rows, unsigned blocks_per_member, Visit visit) {
+  await_previous_kernel();
+  const std::int64_t own = std::int64_t{blockIdx.x % blocks_per_member} * kCoordinateThreads + threadIdx.x;
+  const auto entry = static_cast<unsigned>(min(own, std::int64_t{a.nnz} - 1));
+  visit(blockIdx.x / blocks_per_member, {rows[entry] - a.base, a.columns[entry], a.positions.map(entry)},
+        own < a.nnz);
+}
+
+template <class E, class Sum>
+void run_at_coordinates(const Executor& executor, const detail::SampledProduct& job) {
+  using Visit = Dots<E, Sum, false, false>;
+  const std::int64_t blocks = ceil_div(job.a.nnz, kCoordinateThreads);
+  launch(executor, visit_coordinates<Visit>,
+         {.blocks = blocks * job.values.batch, .threads = kCoordinateThreads, .dependent_launch = true},
+         SplitRows(job.a), {job.a, job.row_indices}, static_cast<unsigned>(blocks), Visit(job));
+}
+
+/// In vectors, each of which is `bytes` of all of V. Rows that outgrow L2 are taken a few cache lines at a
+/// time.
+int panel_width(std::int64_t bytes, int vectors) {
+  constexpr int kNarrow = 2 * kLanes;
+  constexpr int kWide = 4 * kLanes;
+  if (bytes * vectors <= kCachedBytes / 2) return vectors;
+  return bytes * kWide > kCachedBytes && bytes * kNarrow <= kCachedBytes ? kNarrow : kWide;
+}
+
 template <class E, class Sum, bool kChosen>
-void run(const Executor& executor, const detail::SampledProduct& job) {
-  constexpr int N = kVectorWidth<E>;
-  walk_entries(executor, job.a, job.row_indices, job.values.batch,
-               Dots<E, Sum, kChosen>{{job.a, job.a.row_offsets},
-                                     static_cast<unsigned>(job.a.base),
-                                     {job.u, N},
-                                     {job.v, N},
-                                     {job.chosen, N},
-                                     job.values,
-                                     portable::scaling_as<Sum>(job.scaling),
-                                     job.mean});
+void run_along_rows(const Executor& executor, const detail::SampledProduct& job) {
+  using Visit = Dots<E, Sum, kChosen>;
+  constexpr int kVectorBytes = Visit::Fragment::kBytes;
+  Visit dots(job);
+  const int vectors = dots.u.vectors;
+  const int panel_vectors = panel_width(job.a.cols * kVectorBytes, vectors);
+  const Scratch<Sum> sums(executor, panel_vectors < vectors ? job.values.batch * job.a.nnz : 0);
+  for (int begin = 0; begin < vectors; begin += panel_vectors) {
+    dots.panel = {begin, std::min(begin + panel_vectors, vectors), sums.data()};
+    walk_entries(executor, job.a, job.values.batch, std::int64_t{dots.panel.end - begin} * kVectorBytes,
+                 dots);
+  }
 }
 
 }  // namespace
@@ -108,10 +168,11 @@ void sample_dots(const Executor& executor, const detail::SampledProduct& job) {
     throw InvalidArgument(
         "on a GPU, the pattern of an SDDMM may have at most 2^32 - 2 rows, columns and entries");
   portable::with_sddmm_types(job.u.type, [&]<class E, class Sum>(portable::Types<E, Sum>) {
+    if (job.row_indices != nullptr) return run_at_coordinates<E, Sum>(executor, job);
     if constexpr (!is_complex<Sum>) {
-      if (job.chosen.data != nullptr) return run<E, Sum, true>(executor, job);
+      if (job.chosen.data != nullptr) return run_along_rows<E, Sum, true>(executor, job);
     }
-    run<E, Sum, false>(executor, job);
+    run_along_rows<E, Sum, false>(executor, job);
   });
 }
 

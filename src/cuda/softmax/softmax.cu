@@ -23,9 +23,7 @@ template <class Sum>
 struct ValueReader {
   static constexpr bool kSharesEntries = false;
   static constexpr int kUnroll = 4;
-  static constexpr int kThreads = kBlockThreads;
-  static constexpr int kResidentBlocks = 4;
-  static constexpr int kResidentWalkBlocks = 8;
+  static constexpr int kMaxThreads = 1024;
 
   /// The member, and a position.
   using Own = unsigned;
@@ -34,7 +32,6 @@ struct ValueReader {
   Indices positions;
 
   __device__ Own open(const Place& place) const { return place.member; }
-  __device__ void prefetch(const Place&, unsigned) const {}
   __device__ Entry read(Own, unsigned entry) const { return positions.map(entry); }
   __device__ Sum load(const BatchInput& values, unsigned member, unsigned position) const {
     return portable::load_as<Sum>(values, portable::offset_of(values, member, position));
@@ -133,7 +130,7 @@ void run_both_passes(const Executor& executor, const CsrPattern& a, std::int64_t
   const Scratch<portable::RowSoftmax<Sum>> statistics(executor, batch * a.rows);
   const auto passes = make(RowStatistics<Sum>{statistics.data(), a.rows});
   reduce_rows(executor, a, Subwarps(a, batch, 1, 1), passes);
-  walk_entries(executor, a, nullptr, batch, passes);
+  walk_entries(executor, a, batch, 0, passes);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Patterns that are made from another one.
 #include "ops/convert/arrays.hpp"
 #include "ops/convert/materialize.hpp"
+#include "ops/dispatch.hpp"
 #include "ops/graph/operands.hpp"
 #include "ops/multiply/cluster_rows.hpp"
 
@@ -35,13 +36,31 @@ OwnedPattern transposed_pattern(const Context& context, const CsrPattern& a) {
   });
 }
 
-OwnedPattern clustered_pattern(const Context& context, const CsrPattern& a) {
-  return with_typed(context, a, [&]<class I>(const detail::Pattern<I>& typed) {
-    const auto order = std::make_shared<Array<I>>(detail::cluster_rows(context, typed));
-    OwnedPattern clustered{a, order};
-    clustered.view.row_order = order->size() > 0 ? order->data() : nullptr;
-    return clustered;
+OwnedPattern planned_pattern(const Context& context, const CsrPattern& a) {
+  return with_typed(context, a, [&]<class I>(const detail::Pattern<I>& typed) -> OwnedPattern {
+    struct Parts {
+      Array<I> order;
+      std::shared_ptr<const detail::Analysis> plan;
+    };
+    if (a.nnz == 0) return {a, nullptr};
+    const auto parts = std::make_shared<Parts>(
+        Parts{a.row_order == nullptr ? detail::cluster_rows(context, typed) : Array<I>(context, 0)});
+    CsrPattern planned = a;
+    if (parts->order.size() > 0) planned.row_order = parts->order.data();
+    parts->plan = detail::dispatch(
+        context, [&](const auto& executor) { return analyze_pattern(executor, context, planned); });
+    planned.plan = parts->plan.get();
+    return {planned, parts};
   });
+}
+
+OwnedPattern tiled_pattern(const Context& context, const CsrPattern& a) {
+  detail::check_pattern(context, a);
+  const auto tiles =
+      detail::dispatch(context, [&](const auto& executor) { return find_tiles(executor, context, a); });
+  OwnedPattern tiled{a, tiles};
+  tiled.view.tiles = tiles.get();
+  return tiled;
 }
 
 }  // namespace gossamer
