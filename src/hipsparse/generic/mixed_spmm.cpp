@@ -7,10 +7,15 @@ namespace {
 
 template <class I>
 struct MixedPlan : Preprocessed {
-  MixedPlan(const Context& context, const SparseFactor& a)
-      : Preprocessed{a.operation, a.matrix.values.type}, rows(context, a.matrix, a.transposed(), true) {}
+  MixedPlan(const Context& context, const SparseFactor& a, bool is_kept)
+      : Preprocessed{a.operation, a.matrix.values.type},
+        rows(context, a.matrix, a.transposed(), true),
+        pattern{pattern_with(rows.pattern, rows.sources), nullptr} {
+    if (is_kept) pattern = planned_pattern(context, pattern.view);
+  }
 
   Rows<I> rows;
+  OwnedPattern pattern;
 };
 
 template <class I>
@@ -21,11 +26,11 @@ void multiply_entries(const Context& context, const Product& product, const AnyS
     const std::shared_ptr<const void>& kept = a.matrix.plans[a.transposed()];
     if (kept != nullptr) context.executor().keep_with_graph(kept);
     std::optional<MixedPlan<I>> made;
-    const Rows<I>& rows =
-        kept != nullptr ? static_cast<const MixedPlan<I>*>(static_cast<const Preprocessed*>(kept.get()))->rows
-                        : made.emplace(context, a).rows;
+    const MixedPlan<I>& plan =
+        kept != nullptr ? static_cast<const MixedPlan<I>&>(*static_cast<const Preprocessed*>(kept.get()))
+                        : made.emplace(context, a, false);
     for (int member = first; member < first + uses; ++member) {
-      spmm(context, pattern_with(rows.pattern, rows.sources), column_of(a.matrix.values, a.matrix.nnz),
+      spmm(context, plan.pattern.view, column_of(a.matrix.values, a.matrix.nnz),
            cells_of(product.b, product.b_operation, member),
            cells_of(product.c, HIPSPARSE_OPERATION_NON_TRANSPOSE, member), scaling);
     }
@@ -60,7 +65,7 @@ void multiply_widened(const Context& context, const Product& product, const Mixe
 
 std::shared_ptr<const Preprocessed> plan_mixed(const Handle& handle, const SparseFactor& a) {
   return with_index_type(a.matrix.wide(), [&]<class I>(I) -> std::shared_ptr<const Preprocessed> {
-    return handle.keep([&](const Context& context) { return MixedPlan<I>(context, a); });
+    return handle.keep([&](const Context& context) { return MixedPlan<I>(context, a, true); });
   });
 }
 

@@ -123,15 +123,11 @@ class GenericProduct {
   void plan() const {
     const SparseMatrix& a = product_.a.matrix;
     const bool transposed = product_.a.transposed();
-    const bool has_rows = a.format == (transposed ? HIPSPARSE_FORMAT_CSC : HIPSPARSE_FORMAT_CSR) &&
-                          a.outer.wide == a.inner.wide;
     descriptor_.plans[transposed] = nullptr;
-    // No back end analyses stored rows for several columns.
-    if (!a.has_single_entries() || (has_rows && product_.c.cols != 1) || a.nnz == 0 || handle_.capturing())
-      return;
+    if (!a.has_single_entries() || a.nnz == 0 || handle_.capturing()) return;
     check_indices(handle_, a, "A");
     if (is_narrow(a.values.type)) {
-      if (!has_rows) descriptor_.plans[transposed] = plan_mixed(handle_, product_.a);
+      descriptor_.plans[transposed] = plan_mixed(handle_, product_.a);
       return;
     }
     with_types(product_.c.values.type, a.wide(), [&]<class T, class I>(T, I) {
