@@ -89,7 +89,7 @@ def time_cg(place, a, b, m):
 
 
 def time_triangles(place, name, triangles, width):
-    """Solves with each in turn. They are lower or upper triangles, in SciPy's CSR."""
+    """Solves with one after the other. They are lower or upper triangles, in SciPy's CSR."""
     x = np.random.default_rng(1).standard_normal((triangles[0][0].shape[0], width)).squeeze()
     b = x
     for triangle, _ in reversed(triangles):

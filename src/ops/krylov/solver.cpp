@@ -212,28 +212,28 @@ class SolverState {
                  "no method has converged; A may be singular or very ill-conditioned");
   }
 
-  /// Takes turns for as long as the recipe allows. `run` has the residual at the start, and gets the result.
+  /// Runs stages for as long as the recipe allows. `run` has the residual at the start, and gets the result.
   void follow(const Context& context, const Recipe& recipe, const LinearOperator<T>& made,
               ArrayView<const T> b, ArrayView<T> x, KrylovOptions<T> options, Convergence& run) const {
     const std::int64_t limit = options.max_steps.value_or(INT64_MAX);
-    for (int turns_left = recipe.more_turns;; --turns_left) {
+    for (int stages_left = recipe.more_stages;; --stages_left) {
       options.max_steps = std::min(recipe.max_steps, limit - run.steps);
-      const Convergence turn = take_turn(context, recipe, made, b, x, options, run.b_norm);
-      const double gain = turn.residual / run.residual;
-      run.residual = turn.residual;
-      run.stop = turn.stop;
-      run.steps += turn.steps;
-      // A later turn starts where the last one ended.
+      const Convergence stage = run_stage(context, recipe, made, b, x, options, run.b_norm);
+      const double gain = stage.residual / run.residual;
+      run.residual = stage.residual;
+      run.stop = stage.stop;
+      run.steps += stage.steps;
+      // A later stage starts where the last one ended.
       if (!run.history.empty()) run.history.pop_back();
-      run.history.insert(run.history.end(), turn.history.begin(), turn.history.end());
-      const bool is_on_course = turn.residual * std::pow(gain, turns_left) <= options.atol;
-      if (turn.stop != Stop::step_limit || run.steps == limit || !is_on_course) return;
+      run.history.insert(run.history.end(), stage.history.begin(), stage.history.end());
+      const bool is_on_course = stage.residual * std::pow(gain, stages_left) <= options.atol;
+      if (stage.stop != Stop::step_limit || run.steps == limit || !is_on_course) return;
       options.use_guess = true;
     }
   }
 
   /// `made` is the preconditioner, or for LSQR the matrix with its adjoint.
-  Convergence take_turn(const Context& context, const Recipe& recipe, const LinearOperator<T>& made,
+  Convergence run_stage(const Context& context, const Recipe& recipe, const LinearOperator<T>& made,
                         ArrayView<const T> b, ArrayView<T> x, KrylovOptions<T> options, double b_norm) const {
     if (recipe.method) {
       options.preconditioner = made;

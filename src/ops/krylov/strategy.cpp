@@ -23,9 +23,9 @@ constexpr std::int64_t kSmallTrialSteps = 600;
 // With a preconditioner that should make the steps few.
 constexpr std::int64_t kMultigridPatience = 100;
 constexpr std::int64_t kStepsPerPatience = 25;
-constexpr int kMaxIluTries = 100;
+constexpr int kMaxIluStages = 100;
 constexpr std::int64_t kMaxIlutCycle = 60;
-constexpr int kMaxIlutTurns = 5;
+constexpr int kMaxIlutStages = 5;
 // A complete LU needs one step, and a few more where its entries have grown.
 constexpr std::int64_t kRefinementSteps = 20;
 
@@ -70,14 +70,14 @@ std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_en
   }
   // The attempts so far have cost about as much as this factorisation will.
   const std::int64_t ilut_cycle = std::min(cycle, kMaxIlutCycle);
-  recipes.push_back({gmres, ilut, 2 * ilut_cycle, ilut_cycle / 2 + 1, kMaxIlutTurns, ilut_cycle});
+  recipes.push_back({gmres, ilut, 2 * ilut_cycle, ilut_cycle / 2 + 1, kMaxIlutStages, ilut_cycle});
   recipes.push_back({gmres, lu, kRefinementSteps, kRefinementSteps / 4, 1, kRefinementSteps / 2});
 
   // What is left needs little memory, and gets many steps.
   if (a.is_hermitian) add(minres, scaling, 2 * patience);
   if (is_general) add(bicgstab, multicolor_ilu0, patience / 2);
   // ILU(0) either helps from the start or is unstable, and these steps are costly.
-  recipes.push_back({gmres, ilu0, 2 * cycle, 2 * cycle, kMaxIluTries, cycle});
+  recipes.push_back({gmres, ilu0, 2 * cycle, 2 * cycle, kMaxIluStages, cycle});
   add(gmres, scaling, std::max(patience, 2 * cycle));
   add(std::nullopt, none, patience);
   return recipes;

@@ -15,11 +15,11 @@ struct Recipe {
   /// Empty for LSQR.
   std::optional<KrylovMethod> method;
   Preconditioning preconditioning;
-  /// The steps of one turn.
+  /// The steps of one stage.
   std::int64_t max_steps;
   std::int64_t patience;
-  /// It gets another turn only if, at the rate of the last, it would converge within those that are left.
-  int more_turns = 0;
+  /// It gets another stage only if, at the rate of the last, it would converge within those that are left.
+  int more_stages = 0;
   std::int64_t restart = 1;
 
   /// Such as "cg with amg".
