@@ -62,18 +62,15 @@ class Formats(MatrixBase):
     def _pattern_array(self, name: str) -> Dense:
         a = self._lent(with_values=False)
         context, stored = self._context(), a.storage.native
-        library = context.library
-
-        def make() -> _core.Array:
-            if name == "majors":
-                return _core.row_indices(context.queue, stored)
+        if name == "majors":
+            array = a.storage.keep(context, "majors", lambda: _core.row_indices(context.queue, stored))
+        else:
+            array = getattr(stored, name)
+        if context.library is not NUMPY:
             # Only NumPy has read-only arrays, and a changed index could make a kernel leave its memory.
-            array: _core.Array = getattr(stored, name)
-            return array if library is NUMPY else context.copy(array)
-
-        x = library.adopt(a.storage.keep(context, ("lent", name, library is NUMPY), make))
-        if library is NUMPY:
-            x.flags.writeable = False
+            return context.library.adopt(context.copy(array))
+        x = NUMPY.adopt(array)
+        x.flags.writeable = False
         return x
 
     @property

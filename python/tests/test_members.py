@@ -1,5 +1,6 @@
 """Every member of Matrix against SciPy's csr_array, over all types, formats and shapes."""
 
+import contextlib
 import operator
 import pickle
 
@@ -257,3 +258,11 @@ def test_sums_drop_what_cancels_and_csc_stays_csc(place, dtype):
         assert (result.format, result.nnz) == ("csc", np.count_nonzero(expected))
         place.check(result.toarray(), expected)
     assert (b - a).format == "csr"
+
+
+def test_writing_to_a_copy_of_the_pattern_changes_no_later_one(place):
+    a = gossamer.Matrix(place.dense(np.eye(2)))
+    for name in ("indices", "indptr", "row"):
+        with contextlib.suppress(ValueError):  # NumPy's are read-only.
+            getattr(a, name)[1] = 7
+        assert getattr(a, name)[1] == 1
