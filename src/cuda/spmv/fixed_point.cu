@@ -12,6 +12,7 @@
 #include "cuda/common/grid_sync.cuh"
 #include "cuda/common/merge_path.cuh"
 #include "cuda/spmv/kernels.hpp"
+#include "cuda/spmv/shares.hpp"
 #include "cuda/spmv/tuning.hpp"
 
 namespace gossamer::cuda {
@@ -26,7 +27,6 @@ struct Parts {
   static constexpr int kPrecision = std::numeric_limits<Real>::digits;
   static constexpr int kNotFinite = 2 * std::numeric_limits<Real>::max_exponent - 1;
   static constexpr int kBias = kNotFinite / 2 + kPrecision - 1;
-  /// The words of a sum. A double's fill one sector, which the memory system takes as one request.
   static constexpr int kWords = sizeof(Real) / 2;
 
   __device__ explicit Parts(Real value) {
@@ -77,9 +77,11 @@ struct Job {
     return (P::kWords * digit_bits - P::kPrecision) / kSpareBitsPerMarginBit;
   }
 
-  /// Those two digits lie side by side in the upper half of the sector.
+  /// Those two digits lie side by side, so that two neighbouring sums share a sector, which the memory system
+  /// takes as one request. A double's outer digits have an array of their own.
   __device__ Word* word_of(std::uint64_t sum, int digit) const {
-    return sums + sum * P::kWords + (digit + 1) % P::kWords;
+    const int place = (digit + P::kWords - 1) % P::kWords;
+    return sums + (place / 2 * sum_count + sum) * 2 + place % 2;
   }
 
   __device__ static Real part_of(V value, int part) {
@@ -136,17 +138,20 @@ struct Job {
     // A shift that puts the whole term below the sum's last bit may as well stop there.
     const Word packed =
         Word{is_negative} << 63 | Word(max(shift, -P::kPrecision) + P::kPrecision) << 54 | significand;
-    const int word = lane_id() % P::kWords;
 #pragma unroll
-    for (int pass = 0; pass < P::kWords; ++pass) {
-      const int owner = pass * (kWarpSize / P::kWords) + lane_id() / P::kWords;
+    for (int pass = 0; pass < 2; ++pass) {
+      const int owner = (pass * kWarpSize + lane_id()) / 2;
       const Word term = from_lane(packed, owner);
       const Index its_sum = from_lane(sum, owner);
-      const int up = static_cast<int>(term >> 54 & 0x1ff) - P::kPrecision - word * digit_bits;
-      const Word bits = term & ((Word{1} << 54) - 1);
-      const Word digit =
-          (up >= 0 ? bits << min(up, 63) : bits >> min(-up, 63)) & ((Word{1} << digit_bits) - 1);
-      if (digit != 0) atomicAdd(word_of(its_sum, word), term >> 63 != 0 ? 0 - digit : digit);
+#pragma unroll
+      for (int place = 0; place < P::kWords; place += 2) {
+        const int word = (place + lane_id() % 2 + 1) % P::kWords;
+        const int up = static_cast<int>(term >> 54 & 0x1ff) - P::kPrecision - word * digit_bits;
+        const Word bits = term & ((Word{1} << 54) - 1);
+        const Word digit =
+            (up >= 0 ? bits << min(up, 63) : bits >> min(-up, 63)) & ((Word{1} << digit_bits) - 1);
+        if (digit != 0) atomicAdd(word_of(its_sum, word), term >> 63 != 0 ? 0 - digit : digit);
+      }
     }
   }
 
@@ -193,9 +198,8 @@ __device__ int sampled_exponent(const V* elements, std::int64_t count) {
 }
 
 template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads) prepare_sums(Job<V, I> job, PathCoordinate<I>* coordinates) {
+__device__ void prepare_sums(const Job<V, I>& job, PathCoordinate<I>* coordinates) {
   using P = typename Job<V, I>::P;
-  await_previous_kernel();
   job.clear_sums();
   if (thread_in_grid() >= threads_in_grid() - kWarpSize) {
     const int top = sampled_exponent(job.a.values, job.nnz) + sampled_exponent(job.x, job.tiling.rows) -
@@ -211,9 +215,8 @@ __global__ void __launch_bounds__(kBlockThreads) prepare_sums(Job<V, I> job, Pat
 }
 
 template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads) add_at_shared_scale(const __grid_constant__ Job<V, I> job) {
+__device__ void add_at_shared_scale(const Job<V, I>& job) {
   using P = typename Job<V, I>::P;
-  await_previous_kernel();
   const int top = job.scale->top;
   const int bottom = job.bottom_under(top);
   bool is_missed = false;
@@ -253,13 +256,18 @@ __device__ void add_at_column_scales(const Job<V, I>& job) {
   });
 }
 
-/// A cooperative launch, so that the rare passes cost no launches of their own.
+/// One cooperative launch, since a barrier for the grid takes a third of the time of a launch.
 template <class V, class I>
 __global__ void __launch_bounds__(kBlockThreads, kFixedPointBlocksPerSm)
-    finish_sums(const __grid_constant__ Job<V, I> job, V* y, DeviceScaling<V> scaling) {
+    sum_columns(const __grid_constant__ Job<V, I> job, PathCoordinate<I>* coordinates, V* y,
+                DeviceScaling<V> scaling) {
   constexpr int kParts = Job<V, I>::kParts;
   const Epilogue<V> epilogue = scaling.get();
   if (epilogue.changes_nothing()) return;
+  prepare_sums(job, coordinates);
+  sync_grid();
+  add_at_shared_scale(job);
+  sync_grid();
   if (job.scale->is_missed != 0) {
     job.clear_sums();
     for (std::int64_t k = thread_in_grid(); k < job.sum_count; k += threads_in_grid()) job.tops[k] = 0;
@@ -286,8 +294,8 @@ void spmv_fixed_point(const Executor& executor, const SparseOperand<T, I>& a, co
   using V = OnDevice<T>;
   using J = Job<V, I>;
   const CsrView<T, I>& stored = a.stored;
-  const int stride =
-      stride_to_fill_device(executor, stored.rows + stored.nnz, kBlockThreads - 1, kFixedPointStride);
+  const std::int64_t most_blocks = kFixedPointBlocksPerSm * max_cooperating_blocks(executor);
+  const int stride = even_share(stored.rows + stored.nnz, most_blocks, kBlockThreads - 1, kFixedPointStride);
   const std::int64_t tiles = ceil_div(stored.rows + stored.nnz, stride);
   const std::int64_t sum_count = stored.cols * J::kParts;
   // One allocation, because each delays the first launch.
@@ -308,18 +316,10 @@ void spmv_fixed_point(const Executor& executor, const SparseOperand<T, I>& a, co
       scale,
       std::min(62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(stored.nnz))), kMaxDigitBits)};
 
-  const std::int64_t few_blocks = kFixedPointBlocksPerSm * executor.properties().sm_count;
-  launch(executor, prepare_sums<V, I>,
-         {.blocks = std::min(ceil_div(sum_count + tiles * kLanesPerStoredCoordinate, kBlockThreads) + 1,
-                             few_blocks),
-          .dependent_launch = true},
-         job, coordinates);
-  launch(executor, add_at_shared_scale<V, I>, {.blocks = tiles, .dependent_launch = true}, job);
-  const std::int64_t wanted = std::max(tiles, ceil_div(stored.cols, kBlockThreads));
-  launch(executor, finish_sums<V, I>,
-         {.blocks = std::min<std::int64_t>(wanted, kFixedPointBlocksPerSm * max_cooperating_blocks(executor)),
+  launch(executor, sum_columns<V, I>,
+         {.blocks = std::min(std::max(tiles, ceil_div(stored.cols, kBlockThreads)), most_blocks),
           .cooperative = true},
-         job, on_device(y), on_device(scaling));
+         job, coordinates, on_device(y), on_device(scaling));
 }
 
 #define INSTANTIATE(T, I)                                                                   \
