@@ -30,13 +30,13 @@ Specimen bands() {
   return {"bands", pattern};
 }
 
-/// One row in ten reaches too far for 16-bit columns, in a part of the matrix.
+/// In a part of the matrix, the columns are too scattered for 16 bits.
 Specimen partly_wide() {
   constexpr std::int64_t kRows = 40'000;
   HostCsr pattern{.rows = kRows, .cols = 3 * kRows};
   for (std::int64_t row = 0; row < kRows; ++row) {
     for (const std::int64_t k : {2, 0, 1}) pattern.columns.push_back(3 * (kRows - 1 - row) + k);
-    if (row < kRows / 4 && row % 10 == 0) pattern.columns.push_back(0);
+    if (row < kRows / 4 && row % 3 == 0) pattern.columns.push_back(row * 7919 % pattern.cols);
     pattern.offsets.push_back(std::ssize(pattern.columns));
   }
   return {"partly wide", pattern};
@@ -109,6 +109,7 @@ void expect_plans_to_keep_bits(std::int64_t width, std::string_view plain, std::
 
 TEST(PlanBits, AreThoseOfThePlainCallWithAVector) {
   if (!on_gpu()) return expect_plans_to_keep_bits(1, "row_split", "sell");
+  expect_plans_to_keep_bits(1, "row_split", "row_split");
   expect_plans_to_keep_bits(1, "merge_path", "merge_path");
   expect_plans_to_keep_bits(1, "merge_path", "staged");
 }
@@ -163,6 +164,47 @@ TEST(PlanBits, AreKeptWhereValuesAreFew) {
     expect_few_values_to_keep_bits<float>(choices);
     expect_few_values_to_keep_bits<double>(choices);
   }
+}
+
+TEST(PlanBits, AreKeptWhereSomeColumnsArePopular) {
+  if (!on_gpu()) GTEST_SKIP() << "only a GPU's plans look for popular columns";
+  Random random(5);
+  HostCsr host{.cols = 300'000};
+  for (const std::int64_t length : uniform_lengths(30'000, 0, 300, random)) {
+    for (std::int64_t k = 0; k < length; ++k)
+      host.columns.push_back(random.between(0, random.one_in(3) ? host.cols - 1 : 5'000) * 7919 % host.cols);
+    host.end_row();
+  }
+  const auto a = upload<double>(context(), with_values(host, {}, Values::fractions, random));
+  const DenseMatrix<double> x(
+      host.cols, 1,
+      Array(context(), converted<double>(random_values(host.cols, {}, Values::fractions, random))));
+  const auto planned = plan(context(), a, {.width = 1});
+  EXPECT_THAT(planned.explain(), HasSubstr("popular columns"));
+  EXPECT_EQ(bit_differences(product_of(context(), planned, x), product_of(context(), a, x)), "");
+}
+
+TEST(PlanBits, AreKeptWhereRowsSpanManyTilesAtAnyAlignment) {
+  Random random(6);
+  const Indices lengths =
+      joined({lengths_around_powers_of_two(1 << 13), {150'000}, uniform_lengths(40, 3'000, 6'000, random)});
+  const HostCsr host =
+      with_values(with_row_lengths(lengths, 5'000, Order::scrambled, random), {}, Values::fractions, random);
+  const auto a = upload<double>(context(), host);
+  const DenseMatrix<double> x(
+      host.cols, 1,
+      Array(context(), converted<double>(random_values(host.cols, {}, Values::fractions, random))));
+  const Context tiles = context().with_kernel("merge_path");
+  const Numbers plain = product_of(tiles, a, x);
+
+  std::vector<double> values = converted<double>(host.values);
+  values.insert(values.begin(), 0);
+  const Array shifted(context(), values);
+  SparseOperand<double, int> moved{a.view()};
+  moved.stored.values = shifted.data() + 1;
+  EXPECT_EQ(bit_differences(product_of(tiles, moved, x), plain), "");
+  for (const Context& where : {tiles, context().with_kernel("staged")})
+    EXPECT_EQ(bit_differences(product_of(where, plan(where, moved), x), plain), "");
 }
 
 TEST(PlanBits, AreKeptWhereRowsAreClustered) {

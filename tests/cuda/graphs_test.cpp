@@ -3,6 +3,7 @@
 #include <optional>
 #include <thread>
 
+#include "gossamer/plan.hpp"
 #include "problem.hpp"
 
 namespace gossamer::test {
@@ -65,6 +66,29 @@ TEST(Graphs, OneWithScratchCanBeClonedAndInstantiatedTwice) {
     run_and_destroy(instance, stream.get());
   }
   EXPECT_TRUE(problem.ran(3));
+}
+
+TEST(Graphs, EachLaunchJoinsTheSegmentsOfALongRowAfresh) {
+  const Stream stream;
+  const Context captured = context().with_stream(stream.get()).with_kernel("merge_path");
+  const Array offsets(captured, std::vector{0, static_cast<int>(kSize)});
+  const Array columns(captured, std::vector<int>(kSize));
+  const Array values(captured, std::vector<double>(kSize, 1));
+  const CsrView<double> a{1, 1, kSize, offsets.data(), columns.data(), values.data()};
+  const auto planned = plan(captured, a);
+  Array x(captured, std::vector{1.0});
+  Array<double> y(captured, 1);
+  cudaGraph_t graph = capture(stream.get(), [&] {
+    multiply(captured, a, x, y);
+    multiply(captured, planned, y, x, {.alpha = 0x1p-36});
+  });
+  double expected = 1;
+  for (int launch = 0; launch < 3; ++launch) {
+    run_and_destroy(instantiate(graph), stream.get());
+    expected *= 0x1p-36 * kSize * kSize;
+    EXPECT_NEAR(x.to_vector().front(), expected, 1e-12);
+  }
+  ok(cudaGraphDestroy(graph));
 }
 
 TEST(Graphs, CallsShareTheirScratchAndItEndsWithTheGraph) {

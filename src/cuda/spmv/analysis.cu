@@ -1,49 +1,22 @@
 #include "cuda/spmv/analysis.cuh"
 
-#include <limits>
-
 namespace gossamer::cuda {
 namespace {
 
 using namespace spmv_tuning;
 
-struct TileFindings {
-  unsigned long long wide_tiles;
-  int has_split_row;
-};
-
-/// A warp takes each tile.
-template <class I>
-__global__ void __launch_bounds__(kBlockThreads)
-    examine_tiles(Tiling<I> tiling, const I* columns, I* origins, TileFindings* findings) {
-  const std::int64_t tile = thread_in_grid() / kWarpSize;
-  if (tile >= tiling.count) return;
-  const PathCoordinate<I> end = tiling.coordinates[tile + 1];
-  I lowest = std::numeric_limits<I>::max();
-  I highest = 0;
-#pragma unroll 8
-  for (std::int64_t entry = std::int64_t{tiling.coordinates[tile].entry} + lane_id(); entry < end.entry;
-       entry += kWarpSize) {
-    lowest = min(lowest, columns[entry]);
-    highest = max(highest, columns[entry]);
-  }
-  for (int distance = 1; distance < kWarpSize; distance *= 2)
-    lowest = min(lowest, from_partner(lowest, distance));
-  highest = greatest_in_warp(highest);
-  if (lane_id() != 0) return;
-  const bool is_narrow = lowest <= highest && highest - lowest <= std::numeric_limits<ShortColumn>::max();
-  origins[tile] = is_narrow ? lowest : -1;
-  if (!is_narrow) atomicAdd(&findings->wide_tiles, 1);
-  if (end.inside_row) findings->has_split_row = 1;
+/// Unlike its handle, this is never reused, and tells the per-thread streams apart.
+unsigned long long id_of_stream(const Executor& executor) {
+  unsigned long long id = 0;
+  check(cudaStreamGetId(executor.stream(), &id), "identifying a stream");
+  return id;
 }
 
 template <class I>
-Array<ShortColumn> shorten_columns(const Executor& executor, const Context& context, const Pattern<I>& a) {
-  Array<ShortColumn> low_bits(context, a.nnz);
-  for_each(executor, a.nnz, [from = a.column_indices, to = low_bits.data()] __device__(std::int64_t k) {
-    to[k] = static_cast<ShortColumn>(from[k]);
+void flag_split_rows(const Executor& executor, const Tiling<I>& tiling, int* flag) {
+  for_each(executor, tiling.count, [=] __device__(std::int64_t tile) {
+    if (tiling.coordinates[tile].inside_row) *flag = 1;
   });
-  return low_bits;
 }
 
 /// Empty where the format would not pay.
@@ -77,37 +50,36 @@ std::optional<StagedMatrix<T>> stage(const Executor& executor, const PlanInput<T
 }  // namespace
 
 template <class I>
-KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Pattern<I>& a, int stride)
-    : tiling{a.row_offsets,
-             static_cast<I>(a.rows),
-             a.base,
-             stride,
-             kLongestUnsplit,
-             1,
-             ceil_div(a.rows + a.nnz, stride)},
-      coordinates(context, tiling.count + 1),
-      origins(context, tiling.count) {
-  const Scratch<TileFindings> found(executor, 1);
-  executor.set_bytes(found.data(), 0, sizeof(TileFindings));
+KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Tiling<I>& unknown)
+    : tiling(unknown), coordinates(context, tiling.count + 1) {
+  const Scratch<int> is_split(executor, 1);
+  executor.set_bytes(is_split.data(), 0, sizeof(int));
   launch(executor, find_coordinates<I>,
          {.blocks = ceil_div(coordinates.size() * kLanesPerStoredCoordinate, kBlockThreads)}, tiling,
          coordinates.data());
   tiling.coordinates = coordinates.data();
-  launch(executor, examine_tiles<I>, {.blocks = ceil_div(tiling.count, kBlockWarps)}, tiling,
-         a.column_indices, origins.data(), found.data());
-  const TileFindings findings = executor.read(found.data());
-  has_split_rows = findings.has_split_row != 0;
-  is_narrow = 2 * static_cast<std::int64_t>(findings.wide_tiles) <= tiling.count;
+  flag_split_rows(executor, tiling, is_split.data());
+  has_split_rows = executor.read(is_split.data()) != 0;
 }
 
 template <class T, class I>
 SpmvAnalysis<T, I>::SpmvAnalysis(const Executor& executor, const PlanInput<T, I>& input)
-    : tiles(executor, input.context, detail::pattern_of(input.a), spmv_tile_stride(executor, input.a)),
-      has_seen_values(input.options.constant_values && !is_complex<T>) {
+    : tiles(executor, input.context, spmv_tiling(executor, input.a)),
+      has_seen_values(input.options.constant_values && !is_complex<T>),
+      slots_(input.context, tiles.has_split_rows ? tiles.tiling.count * Handover<T>::kSlotsPerTile : 0),
+      stream_id_(id_of_stream(executor)) {
+  const Pattern<I> pattern = detail::pattern_of(input.a);
   if constexpr (!is_complex<T>) staged = stage(executor, input, tiles);
-  if (!staged && tiles.is_narrow)
-    short_columns = shorten_columns(executor, input.context, detail::pattern_of(input.a));
+  if (!staged && pattern.nnz >= kMinShortenedEntries)
+    short_columns = shorten_columns(executor, input.context, pattern, tiles.tiling);
+  if (!staged && !short_columns)
+    popular_columns = find_popular_columns(executor, input.context, pattern, kPopularBytes / sizeof(T));
   executor.synchronize();
+}
+
+template <class T, class I>
+HandoverSlot* SpmvAnalysis<T, I>::slots_for(const Executor& executor) const {
+  return !executor.capturing() && id_of_stream(executor) == stream_id_ ? slots_.data() : nullptr;
 }
 
 #define INSTANTIATE(T, I) template struct SpmvAnalysis<T, I>;

@@ -13,6 +13,25 @@ namespace {
 
 using namespace spmv_tuning;
 
+/// Which rows are left to a warp, and which to the block.
+template <class I>
+struct RowClasses {
+  RowClasses(std::int64_t rows, std::int64_t nnz) {
+    constexpr std::int64_t kWarpRounds = kMaxRounds * kInFlight * kWarpSize;
+    const std::int64_t mean_length = ceil_div(nnz, rows);
+    // A mean row takes half a round, which leaves capacity for longer ones.
+    lanes_log2 = std::min(
+        std::countr_zero(std::bit_ceil<std::uint64_t>(ceil_div(mean_length, kInFlight / 2))), kWarpSizeLog2);
+    longest_for_warp = static_cast<I>(std::max(kWarpRounds, std::min(kMaxRounds * mean_length, nnz)));
+  }
+
+  __device__ bool is_long(I length) const { return length > kMaxRounds * kInFlight << lanes_log2; }
+  __device__ bool is_huge(I length) const { return length > longest_for_warp; }
+
+  int lanes_log2;
+  I longest_for_warp;
+};
+
 template <class V, class I>
 struct Product {
   const I* row_offsets;
@@ -21,8 +40,11 @@ struct Product {
   const V* x;
   V* y;
   DeviceScaling<V> scaling;
-  int lanes_log2;
-  I longest_for_warp;
+  RowClasses<I> classes;
+  /// With a plan, the first blocks take the rows that need a warp, which then keep no other rows waiting.
+  const I* listed_rows;
+  int listed_count;
+  int listed_blocks;
 
   /// The sum over every stride-th of the `count` entries from `first` on.
   __device__ V sum_entries(I first, I count, int stride) const {
@@ -49,9 +71,15 @@ struct Product {
     return sum;
   }
 
+  __device__ V sum_with_warp(I begin, I length) const {
+    return sum_over_lanes(sum_entries(begin + lane_id(), length - lane_id(), kWarpSize));
+  }
+
   /// A block's warps lie far apart, so that a cluster of long rows is shared among many blocks.
   __device__ std::int64_t row_of(int warp, int lane) const {
-    return ((std::int64_t{warp} * gridDim.x + blockIdx.x) * kWarpSize + lane) >> lanes_log2;
+    return ((std::int64_t{warp} * (gridDim.x - listed_blocks) + blockIdx.x - listed_blocks) * kWarpSize +
+            lane) >>
+           classes.lanes_log2;
   }
 };
 
@@ -62,23 +90,32 @@ __global__ void __launch_bounds__(kBlockThreads) spmv_rows(Product<V, I> product
   await_previous_kernel();
   const Epilogue<V> update = product.scaling.get();
   if (update.changes_nothing()) return;
-  const int lanes = 1 << product.lanes_log2;
+  if (static_cast<int>(blockIdx.x) < product.listed_blocks) {
+    const std::int64_t place = thread_in_grid() / kWarpSize;
+    if (place >= product.listed_count) return;
+    const I row = product.listed_rows[place];
+    const I begin = product.row_offsets[row];
+    const V sum = product.sum_with_warp(begin - product.a.base, product.row_offsets[row + 1] - begin);
+    if (lane_id() == 0) update.apply(sum, product.y + row);
+    return;
+  }
+  const int lanes = 1 << product.classes.lanes_log2;
   const int member = lane_id() & (lanes - 1);
   const std::int64_t row = product.row_of(warp_id(), lane_id());
   const bool exists = row < product.rows;
   const I begin = exists ? product.row_offsets[row] - product.a.base : 0;
   const I length = exists ? product.row_offsets[row + 1] - product.a.base - begin : 0;
-  const bool is_long = length > kMaxRounds * kInFlight * lanes;
-  const bool is_huge = length > product.longest_for_warp;
+  const bool is_long = product.classes.is_long(length);
+  const bool is_huge = product.classes.is_huge(length);
 
   V sum = sum_over_lanes(product.sum_entries(begin + member, is_long ? 0 : length - member, lanes), lanes);
-  for (unsigned owners = __ballot_sync(kAllLanes, is_long && !is_huge && member == 0); owners != 0;) {
+  const bool is_elsewhere = product.listed_blocks > 0 ? is_long : is_huge;
+  for (unsigned owners = __ballot_sync(kAllLanes, is_long && !is_elsewhere && member == 0); owners != 0;) {
     const int owner = take_lowest(owners);
-    const V long_sum = sum_over_lanes(product.sum_entries(from_lane(begin, owner) + lane_id(),
-                                                          from_lane(length, owner) - lane_id(), kWarpSize));
+    const V long_sum = product.sum_with_warp(from_lane(begin, owner), from_lane(length, owner));
     if (lane_id() == owner) sum = long_sum;
   }
-  if (exists && !is_huge && member == 0) update.apply(sum, product.y + row);
+  if (exists && !is_elsewhere && member == 0) update.apply(sum, product.y + row);
 
   const unsigned huge = __ballot_sync(kAllLanes, is_huge && member == 0);
   if (lane_id() == 0) left_to_block[warp_id()] = huge;
@@ -100,33 +137,54 @@ __global__ void __launch_bounds__(kBlockThreads) spmv_rows(Product<V, I> product
 
 }  // namespace
 
+template <class I>
+std::shared_ptr<const LongRows<I>> find_long_rows(const Executor& executor, const Context& context,
+                                                  const Pattern<I>& a) {
+  const RowClasses<I> classes(a.rows, a.nnz);
+  if (classes.lanes_log2 == kWarpSizeLog2 || a.nnz > kSmallEntries) return nullptr;
+  Array<I> rows(context, a.nnz / (kMaxRounds * kInFlight << classes.lanes_log2));
+  const Scratch<int> count(executor, 1);
+  executor.set_bytes(count.data(), 0, sizeof(int));
+  // The list's order differs from run to run, which changes no sum.
+  for_each(executor, a.rows,
+           [a, classes, to = rows.data(), taken = count.data()] __device__(std::int64_t row) {
+             const I length = a.row_offsets[row + 1] - a.row_offsets[row];
+             if (classes.is_long(length) && !classes.is_huge(length))
+               to[atomicAdd(taken, 1)] = static_cast<I>(row);
+           });
+  const int found = executor.read(count.data());
+  return found > 0 ? std::make_shared<LongRows<I>>(std::move(rows), found) : nullptr;
+}
+
 template <class T, class I>
-void spmv_row_split(const Executor& executor, const SparseOperand<T, I>& a, const T* x, T* y,
-                    const Scaling<T>& scaling) {
-  const std::int64_t mean_length = ceil_div(a.stored.nnz, a.rows());
-  // A mean row takes half a round, which leaves capacity for longer ones.
-  const auto lanes =
-      std::min<std::uint64_t>(std::bit_ceil<std::uint64_t>(ceil_div(mean_length, kInFlight / 2)), kWarpSize);
-  const std::int64_t longest_for_warp =
-      std::max<std::int64_t>(kMaxRounds * kInFlight * kWarpSize, kMaxRounds * mean_length);
-  const Product<OnDevice<T>, I> product{
-      a.stored.row_offsets,
-      a.rows(),
-      entries_of(a),
-      on_device(x),
-      on_device(y),
-      on_device(scaling),
-      std::countr_zero(lanes),
-      static_cast<I>(std::min(longest_for_warp,
-                              std::max<std::int64_t>(a.stored.nnz, kMaxRounds * kInFlight * kWarpSize)))};
+void spmv_row_split(const Executor& executor, const SparseOperand<T, I>& a, const LongRows<I>* plan,
+                    const T* x, T* y, const Scaling<T>& scaling) {
+  const int listed = plan != nullptr ? plan->count : 0;
+  const Product<OnDevice<T>, I> product{a.stored.row_offsets,
+                                        a.rows(),
+                                        entries_of(a),
+                                        on_device(x),
+                                        on_device(y),
+                                        on_device(scaling),
+                                        {a.rows(), a.stored.nnz},
+                                        plan != nullptr ? plan->rows.data() : nullptr,
+                                        listed,
+                                        ceil_div(listed, kBlockWarps)};
   launch(executor, spmv_rows<OnDevice<T>, I>,
-         {.blocks = ceil_div(a.rows() * static_cast<std::int64_t>(lanes), kBlockThreads),
+         {.blocks = product.listed_blocks + ceil_div(a.rows() << product.classes.lanes_log2, kBlockThreads),
           .dependent_launch = true},
          product);
 }
 
-#define INSTANTIATE(T, I) \
-  template void spmv_row_split(const Executor&, const SparseOperand<T, I>&, const T*, T*, const Scaling<T>&);
+#define INSTANTIATE(I)                                                                        \
+  template std::shared_ptr<const LongRows<I>> find_long_rows(const Executor&, const Context&, \
+                                                             const Pattern<I>&);
+GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
+#undef INSTANTIATE
+
+#define INSTANTIATE(T, I)                                                                                 \
+  template void spmv_row_split(const Executor&, const SparseOperand<T, I>&, const LongRows<I>*, const T*, \
+                               T*, const Scaling<T>&);
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

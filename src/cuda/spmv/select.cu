@@ -48,7 +48,7 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
   const CsrView<T, I>& a = operand.stored;
   const std::int64_t mean_length = a.nnz / a.rows;
   const bool is_small = a.nnz + a.rows <= kSmallEntries;
-  const auto* plan = static_cast<const SpmvAnalysis<T, I>*>(analysis);
+  const auto* plan = dynamic_cast<const SpmvAnalysis<T, I>*>(analysis);
   const bool is_staged = plan != nullptr && plan->staged;
   const bool has_short_columns = plan != nullptr && plan->short_columns;
   const std::string_view why_staged = is_staged ? reason_for(plan->staged->table.source) : "";
@@ -58,14 +58,18 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
        {"row_split", true,
         is_small && std::min(a.cols, a.nnz) <= kSmallCols &&
             mean_length <= kEntriesWorthALaunch / kBlockWarps,
-        "the product is too small to repay a second launch"},
+        analysis != nullptr && plan == nullptr
+            ? "the product is too small to repay tiles; the plan has listed the long rows"
+            : "the product is too small to repay tiles"},
        {"row_split", true,
         !is_small && mean_length >= kShortestFullRow && mean_length * kWarpSize >= a.cols &&
             a.rows >= kWarpSize * executor.properties().sm_count,
         "rows fill so much of the width that none is many times longer than the mean"},
        {"merge_path", true, has_short_columns,
         "rows may differ widely in length; the plan has 16-bit column indices"},
-       {"merge_path", true, analysis != nullptr,
+       {"merge_path", true, plan != nullptr && plan->popular_columns,
+        "rows may differ widely in length; the plan has found popular columns"},
+       {"merge_path", true, plan != nullptr,
         "rows may differ widely in length; the plan has found the tiles"},
        {"merge_path", true, true, "rows may differ widely in length"}});
 }
@@ -73,10 +77,9 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
 template <class T, class I>
 std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const PlanInput<T, I>& input) {
   if (input.options.width > 1 || input.is_brief() || executor.capturing()) return nullptr;
-  // An analysis repeats the sums of the merge-path kernel.
   if (executor.settings().kernel != "staged" &&
-      choose_spmv<T, I>(executor, {input.a}, nullptr) != "merge_path")
-    return nullptr;
+      choose_spmv<T, I>(executor, {input.a}, nullptr) == "row_split")
+    return find_long_rows(executor, input.context, detail::pattern_of(input.a));
   return std::make_shared<SpmvAnalysis<T, I>>(executor, input);
 }
 
@@ -88,14 +91,17 @@ void spmv(const Executor& executor, const SparseOperand<T, I>& a, const Analysis
   if (kernel == "transpose")
     return spmv(executor, Transposed<T, I>(executor, a).operand(), nullptr, x, y, scaling);
   if (kernel == "fixed_point") return spmv_fixed_point(executor, a, x, y, scaling);
+  // A context that forces a kernel may come with a plan that was made for the other.
+  if (kernel == "row_split")
+    return spmv_row_split(executor, a, dynamic_cast<const LongRows<I>*>(analysis), x, y, scaling);
+  const auto* plan = dynamic_cast<const SpmvAnalysis<T, I>*>(analysis);
   if constexpr (!is_complex<T>) {
     if (kernel == "staged") {
-      return spmv_staged(executor, *static_cast<const SpmvAnalysis<T, I>*>(analysis)->staged, a.stored.values,
-                         vector_view(x, a.cols()), vector_view(y, a.rows()), scaling);
+      return spmv_staged(executor, *plan->staged, a.stored.values, vector_view(x, a.cols()),
+                         vector_view(y, a.rows()), scaling);
     }
   }
-  if (kernel == "row_split") return spmv_row_split(executor, a, x, y, scaling);
-  spmv_merge_path(executor, a, analysis, x, y, scaling);
+  spmv_merge_path(executor, a, plan, x, y, scaling);
 }
 
 #define INSTANTIATE(T, I)                                                                              \
