@@ -144,16 +144,15 @@ __device__ I greatest_in_block(I value) {
 template <class T, class I>
 __device__ ColumnRange<I> find_span(const Factors<T, I>& factors, Range<I> input_rows) {
   const auto cols = static_cast<I>(factors.rows.cols);
-  // Both are counted so that they are maxima.
-  I from_end = 0;
+  I begin = cols;
   I end = 0;
   for (std::int64_t k = std::int64_t{input_rows.begin} + threadIdx.x; k < input_rows.end; k += blockDim.x) {
     const Range<I> entries = row_range(factors.b(), load_constant(factors.a().column_indices + k));
     if (entries.size() == 0) continue;
-    from_end = max(from_end, cols - load_constant(factors.b().column_indices + entries.begin));
+    begin = min(begin, load_constant(factors.b().column_indices + entries.begin));
     end = max(end, load_constant(factors.b().column_indices + entries.end - 1) + 1);
   }
-  return {cols - greatest_in_block(from_end), greatest_in_block(end), true};
+  return {cols - greatest_in_block(cols - begin), greatest_in_block(end), true};
 }
 
 /// A block sums about `expected` entries, in as many ranges of columns as they need. It returns their number.

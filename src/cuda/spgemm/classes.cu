@@ -40,10 +40,12 @@ __global__ void __launch_bounds__(kClassifyThreads)
   }
 }
 
-TrieShape trie_shape(std::int64_t cols) {
+TrieShape trie_shape(const Executor& executor, std::int64_t cols) {
+  // A plain bitmap must leave most of the shared memory to the sums.
+  const bool is_plain =
+      cols <= kMaxBitsOfLoneLevel && 3 * ranked_bitmap_bytes(cols) <= max_shared_bytes(executor);
   int levels = 1;
-  for (; cols > (levels == 1 ? kMaxBitsOfLoneLevel : kMaxBitsOfFirstLevel); ++levels)
-    cols = ceil_div(cols, kWordBits);
+  for (; !is_plain && cols > kMaxBitsOfFirstLevel; ++levels) cols = ceil_div(cols, kWordBits);
   return {levels, static_cast<int>(ranked_bitmap_bytes(cols))};
 }
 
@@ -52,7 +54,7 @@ TrieShape trie_shape(std::int64_t cols) {
 template <class I>
 ClassLimits ClassLimits::of(const Executor& executor, const OutputRows<I>& job, std::size_t value_bytes) {
   ClassLimits limits{};
-  limits.trie = trie_shape(job.cols);
+  limits.trie = trie_shape(executor, job.cols);
   const int bitmap_bytes = limits.trie.first_level_bytes;
   const std::int64_t min_for_bitmap = std::max<std::int64_t>(
       limits.trie.levels == 1 ? job.cols / kColumnsPerProduct : 0, kMinEntriesForBitmap);
@@ -66,7 +68,7 @@ ClassLimits ClassLimits::of(const Executor& executor, const OutputRows<I>& job, 
                                              kOutlierFactor * (job.terms[0].input_row_count() / job.rows));
   const auto& blocks = limits.trie.levels > 1 ? kBlocksOfDeepTries : kBlocksOfBitmaps;
   static_assert(std::size(kBlocksOfBitmaps) == kLongClasses && std::size(kBlocksOfDeepTries) == kLongClasses);
-  // A LaidRun.
+  // The size of a LaidRun.
   const auto thread_bytes = static_cast<int>(ceil_div(2 * sizeof(I) + value_bytes, 16) * 16);
   const auto entry_bytes = static_cast<int>(value_bytes + (limits.trie.levels - 1) * sizeof(RankedWord));
   // The static arrays of the kernel, and what CUDA keeps for each block.
