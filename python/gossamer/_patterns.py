@@ -6,7 +6,7 @@ from typing import Any
 from gossamer import _core, _importing, _tensors
 from gossamer._array_libraries import Dense, load
 from gossamer._device import DeviceContext
-from gossamer._dtypes import FLOAT32
+from gossamer._dtypes import FLOAT32, is_integer
 from gossamer._storage import Storage, View
 
 # A plan costs a few products, and changes no result. It repays that only on a graph that is used again and again,
@@ -111,8 +111,9 @@ def _tiled(context: DeviceContext, a: View, kind: Hashable, pattern: _core.Patte
 def _planned_if_due(
     context: DeviceContext, a: View, kind: Hashable, pattern: _core.Pattern, gathered: int
 ) -> _core.Pattern:
-    """Every `kind` of pattern of a view shares one plan."""
-    storage, key = a.storage, ("pattern's plan", a.transposed)
+    """Every `kind` of pattern of a view shares one plan, except that of integers with their duplicates added up."""
+    storage = a.storage
+    key = "pattern's plan", a.transposed, kind == "own" and is_integer(storage.dtype)
     if not storage.has_kept(key):
         uses = storage.uses[key] = storage.uses.get(key, 0) + 1
         due = LARGE_PRODUCTS_BEFORE_PLANNING if gathered >= LARGE_OPERAND_BYTES else PRODUCTS_BEFORE_PLANNING

@@ -214,8 +214,17 @@ def test_a_plan_changes_no_bit(torch_place):
     a = from_edge_index(torch_place.dense(labels[np.array([sources, targets])]), (nodes, nodes))
     x = torch.ones(128, dtype=torch.bfloat16, device=a.device) * numbers(torch_place, [(nodes, 1)])[0].bfloat16()
     results = [a @ x for _ in range(4)] + [spmm(a, x, x.new_ones(a.nnz))]
-    assert a._view.storage.has_kept(("pattern's plan", False))
+    assert a._view.storage.has_kept(("pattern's plan", False, False))
     assert all(torch.equal(y, results[0]) for y in results)
+
+
+def test_integers_with_duplicates_through_many_products(torch_place):
+    a = from_edge_index(torch_place.dense([[0, 0, 1, 0, 1], [0, 0, 0, 1, 1]]), (2, 2))
+    integers = gossamer.Matrix((torch_place.dense([1, 1, 1, 1, 1]), a.indices, a.indptr), shape=(2, 2))
+    x = torch_place.dense([[1.0], [10.0]]).bfloat16()
+    for _ in range(10):
+        assert (integers @ x).tolist() == [[12], [11]]
+        assert sddmm(integers, x, x).tolist() == [1, 1, 10, 10, 100]
 
 
 def test_well_filled_tiles_give_the_same_bits_from_the_first_product(torch_place):

@@ -12,7 +12,11 @@ constexpr int kRowWeight = 7;
 constexpr std::int64_t kMaxChunkWeight = 100 << 10;
 /// With more columns, L2 could not hold even one cache line for each.
 constexpr std::int64_t kMaxColumnsForLargeChunks = kCachedBytes / kLineBytes;
-constexpr int kLargeChunkThreads = 1024;
+constexpr std::int64_t kMaxWarps = 32;
+/// A small pattern has fewer blocks and warps, since a large batch would start all of them for each member.
+constexpr std::int64_t kMinWeightPerWarp = 128;
+/// With shorter rows, the lists would dwarf the pattern.
+constexpr std::int64_t kMinMeanRow = 2;
 
 /// A small chunk has a few dozen rows, so long rows make it heavier.
 struct SmallChunk {
@@ -138,6 +142,7 @@ void sort_into_chunks(const Executor& executor, const Visits& visits, std::int64
 
 std::shared_ptr<const Analysis> analyze_pattern(const Executor& executor, const Context& context,
                                                 const CsrPattern& pattern) {
+  if (pattern.nnz < kMinMeanRow * pattern.rows) return nullptr;
   const SplitRows a(pattern);
   const Scratch<std::int64_t> sums(executor, 2 * (pattern.rows + 1));
   const Visits visits{a, sums.data(), sums.data() + pattern.rows + 1};
@@ -158,15 +163,17 @@ std::shared_ptr<const Analysis> analyze_pattern(const Executor& executor, const 
   sort_into_chunks(executor, visits, small.weight, plan->small);
   if (pattern.cols <= kMaxColumnsForLargeChunks) {
     const std::int64_t sms = executor.properties().sm_count;
-    const std::int64_t chunks = ceil_div(weight, sms * kMaxChunkWeight) * sms;
+    const std::int64_t chunks =
+        std::min(ceil_div(weight, sms * kMaxChunkWeight) * sms, ceil_div(weight, 4 * kMinWeightPerWarp));
     const std::int64_t large_weight = ceil_div(weight, chunks);
+    const std::int64_t warps = std::min(ceil_div(large_weight, kMinWeightPerWarp), kMaxWarps);
     // A row has at most two segments for each span of its entries.
     const std::int64_t segments = 2 * (large_weight + long_rows.longest) >> a.span_log2;
     const bool merges_in_block = long_rows.split_count > 0 && long_rows.longest <= large_weight / 2 &&
                                  segments <= kMaxSegmentsPerChunk;
     plan->large = {{context, parts},
                    {context, chunks + 1},
-                   kLargeChunkThreads,
+                   static_cast<int>(warps * kWarpSize),
                    merges_in_block ? static_cast<int>(segments) : 0};
     sort_into_chunks(executor, visits, large_weight, plan->large);
   }
