@@ -40,7 +40,7 @@ struct RowProduct {
 
   // The rest is for SpMM with a row-major B.
   /// Whether the rows of B are prefetched. A row then has a single sum, which tiles can repeat.
-  bool has_large_b = false;
+  bool fetches_b = false;
   /// Whether C is written past the caches. Its rows are then whole cache lines, and are not read.
   bool bypasses_cache = false;
   /// If not null, row i of A gives row outputs[i] of a row-major C, and its values start at first_values[i].

@@ -50,7 +50,7 @@ struct PanelRows {
         sums.add(conjugate_if(p.conjugated, values[entry]), b + p.columns[entry] * p.b_stride);
       };
       Sums<T, Lanes, Count> sums(panel.size());
-      if (kBytes >= kLineBytes && p.has_large_b) {
+      if (kBytes >= kLineBytes && p.fetches_b) {
         for (std::int64_t entry = k; entry < end; entry += kLineBytes / std::max(sizeof(T), sizeof(I))) {
           fetch_to_l2(p.columns + entry, kStreamLead);
           if (p.outputs == nullptr) fetch_to_l2(values + entry, kStreamLead);

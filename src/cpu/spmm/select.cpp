@@ -31,12 +31,29 @@ bool is_large(const DenseView<const T>& b) {
   return b.column_stride == 1 && row_bytes >= kLineBytes && b.rows > kMaxCachedBytesOfB / row_bytes;
 }
 
+/// Whether most of a sample of entries have a column of the row above, whose row of B is then in L1 already.
+template <class I>
+bool follows_row_above(const Pattern<I>& a) {
+  const std::int64_t samples = std::min(a.rows - 1, kSampledRows);
+  std::int64_t balance = 0;
+  for (std::int64_t sample = 0; sample < samples; ++sample) {
+    const Range part = part_of(a.rows - 1, samples, sample);
+    const std::int64_t above = part.begin + sample % part.size();
+    const Range own = entries_of(a, above + 1);
+    if (own.size() == 0) continue;
+    const I* const first = a.column_indices + entries_of(a, above).begin;
+    const I* const last = first + std::min(entries_of(a, above).size(), kMaxSampledRowEntries);
+    balance += std::find(first, last, a.column_indices[own.begin + sample % own.size()]) != last ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 /// B is row-major.
 template <class T, class I>
 RowProduct<T, I> row_major_product(const SparseOperand<T, I>& a, const DenseView<const T>& b,
                                    const DenseView<T>& c, const Epilogue<T>& epilogue) {
   RowProduct<T, I> product(a, b, c, epilogue);
-  product.has_large_b = is_large(b);
+  product.fetches_b = is_large(b) && !follows_row_above(pattern_of(a.stored));
   const std::int64_t row_bytes = c.cols * std::int64_t{sizeof(T)};
   const bool has_whole_lines =
       c.column_stride == 1 &&
@@ -161,7 +178,7 @@ std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const Pla
     analysis->clusters.emplace(executor, input.context, pattern_of(a), order);
   } else if constexpr (!is_complex<T>) {
     if (input.options.constant_values && is_dense_enough_for_tiles(executor, a.rows, a.cols, a.nnz) &&
-        input.column_reuse() < kMaxTiledReuse)
+        !follows_row_above(pattern_of(a)) && input.column_reuse() < kMaxTiledReuse)
       analysis->tiles = build_tiles(executor, input.context, a);
   }
   return analysis;

@@ -42,7 +42,7 @@ template <class T, class I>
 std::optional<TiledMatrix<T>> build_tiles(const Executor& executor, const Context& context,
                                           const CsrView<T, I>& a);
 
-/// B and C are row-major. Each row is summed as the microkernel sums it for a large B.
+/// B and C are row-major. Each row is summed as the microkernel sums it when it prefetches B.
 template <class T>
 void multiply_tiled(const Executor& executor, const TiledMatrix<T>& a, const DenseView<const T>& b,
                     const DenseView<T>& c, const Epilogue<T>& epilogue);

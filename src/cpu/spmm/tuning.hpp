@@ -14,6 +14,9 @@ inline constexpr std::int64_t kMaxScatteredColumns = 4;
 
 /// A smaller B stays in the caches whatever the order of the rows.
 inline constexpr std::int64_t kMaxCachedBytesOfB = 4 << 20;
+/// A larger one is prefetched, unless a sample of so many rows finds that it need not be.
+inline constexpr std::int64_t kSampledRows = 48;
+inline constexpr std::int64_t kMaxSampledRowEntries = 256;
 inline constexpr std::int64_t kLinesOfBFetchedAhead = 128;
 /// In the clustered order, a row's values are fetched so many rows ahead, and no more than so many bytes.
 inline constexpr std::int64_t kRowsFetchedAhead = 4;
