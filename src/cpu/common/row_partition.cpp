@@ -1,5 +1,6 @@
 #include "cpu/common/row_partition.hpp"
 
+#include "cpu/common/columns_reached.hpp"
 #include "cpu/runtime/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -33,16 +34,21 @@ Range covering(Range a, Range b) {
 }  // namespace
 
 template <class I>
+Range find_columns_reached(const Pattern<I>& a, Range rows) {
+  return HWY_DYNAMIC_DISPATCH(any_columns_reached)(&a, rows);
+}
+
+template <class I>
 std::vector<Band> find_bands(const Executor& executor, const Pattern<I>& a, std::int64_t parts) {
   std::vector<Band> bands(parts);
   parallel_tasks(threads_for(executor, a.nnz / 4), parts, [&](std::int64_t part, int) {
     const Range rows = balanced_rows(a.row_offsets, a.rows, parts, part);
     // Where the first few rows already reach most columns, reading the rest would gain little.
     constexpr std::int64_t kSampledRows = 64;
-    const auto reach = HWY_DYNAMIC_DISPATCH(any_columns_reached);
-    const bool is_wide = rows.size() > 2 * kSampledRows &&
-                         reach(&a, {rows.begin, rows.begin + kSampledRows}).size() > a.cols - a.cols / 8;
-    bands[part] = {rows, is_wide ? Range{0, a.cols} : reach(&a, rows)};
+    const bool is_wide =
+        rows.size() > 2 * kSampledRows &&
+        find_columns_reached(a, {rows.begin, rows.begin + kSampledRows}).size() > a.cols - a.cols / 8;
+    bands[part] = {rows, is_wide ? Range{0, a.cols} : find_columns_reached(a, rows)};
   });
   return bands;
 }
@@ -64,7 +70,8 @@ void join_bands(std::vector<Band>& bands, std::int64_t limit, std::int64_t min_b
   }
 }
 
-#define INSTANTIATE(I) \
+#define INSTANTIATE(I)                                           \
+  template Range find_columns_reached(const Pattern<I>&, Range); \
   template std::vector<Band> find_bands(const Executor&, const Pattern<I>&, std::int64_t);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 

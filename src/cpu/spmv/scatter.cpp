@@ -5,37 +5,15 @@
 #include <bit>
 #include <optional>
 
+#include "base/type_lists.hpp"
+#include "cpu/common/columns_reached.hpp"
 #include "cpu/common/prefetch.hpp"
 #include "cpu/spmv/tuning.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cpu/spmv/scatter.cpp"
-#include <hwy/foreach_target.h>
-
-#include "cpu/common/columns_reached-inl.hpp"
-
-HWY_BEFORE_NAMESPACE();
-namespace gossamer::cpu::HWY_NAMESPACE {
-
-Range any_reach(AnyIndex<Pattern> a, Range rows) {
-  return std::visit([&](const auto* typed) { return columns_reached(*typed, rows); }, a);
-}
-
-}  // namespace gossamer::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace gossamer::cpu {
 namespace {
 
-HWY_EXPORT(any_reach);
-
 constexpr int kUnroll = 8;
-
-template <class I>
-Range reach_of(const Pattern<I>& a, Range rows) {
-  return HWY_DYNAMIC_DISPATCH(any_reach)(&a, rows);
-}
 
 /// Bands whose columns are guessed, with a margin, from their first, middle and last rows.
 template <class I>
@@ -46,7 +24,7 @@ std::vector<Band> guess_bands(const Pattern<I>& a, std::int64_t parts) {
     const std::int64_t count = std::min(rows.size(), kSampledScatterRows);
     Range columns{a.cols, 0};
     for (const std::int64_t first : {rows.begin, (rows.begin + rows.end - count) / 2, rows.end - count}) {
-      const Range reach = reach_of(a, {first, first + count});
+      const Range reach = find_columns_reached(a, {first, first + count});
       if (reach.size() > 0)
         columns = {std::min(columns.begin, reach.begin), std::max(columns.end, reach.end)};
     }
@@ -108,7 +86,7 @@ std::optional<Range> sum_band(const SparseOperand<T, I>& a, const Band& band, co
     const Range part = part_of(band.rows.size(), runs, run);
     const Range rows{band.rows.begin + part.begin, band.rows.begin + part.end};
     detail::poll_interrupt();
-    const Range reach = has_all ? reached : reach_of(pattern, rows);
+    const Range reach = has_all ? reached : find_columns_reached(pattern, rows);
     if (reach.size() == 0) continue;
     if (failed || reach.begin < band.columns.begin || reach.end > band.columns.end) return std::nullopt;
     if (reached.size() == 0) reached = {reach.begin, reach.begin};
@@ -176,4 +154,3 @@ void spmv_scatter(const Executor& executor, const SparseOperand<T, I>& a, const 
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cpu
-#endif
