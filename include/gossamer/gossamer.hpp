@@ -9,6 +9,7 @@
 #include "gossamer/allocator.hpp"
 #include "gossamer/array.hpp"
 #include "gossamer/assignment.hpp"
+#include "gossamer/cast.hpp"
 #include "gossamer/configuration.hpp"
 #include "gossamer/construct.hpp"
 #include "gossamer/context.hpp"
