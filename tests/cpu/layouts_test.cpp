@@ -132,6 +132,21 @@ TEST_F(Layouts, StagesGatherTheirElementsOfX) {
   EXPECT_THAT((expect_plain_bits<float, std::int64_t>(a, 1, 1)), HasSubstr("gather"));
 }
 
+TEST_F(Layouts, ClusteredRowsReturnToTheirPlaces) {
+  constexpr std::int64_t kRows = 140'000;
+  constexpr std::int64_t kCommunities = 2000;
+  HostCsr pattern{.cols = kRows};
+  for (std::int64_t row = 0; row < kRows; ++row) {
+    for (std::int64_t k = row == 7 ? 9000 : random_.between(0, 32); k > 0; --k)
+      pattern.columns.push_back(random_.between(0, kRows / kCommunities - 1) * kCommunities +
+                                row % kCommunities);
+    pattern.end_row();
+  }
+  const HostCsr a = with_fractions(pattern);
+  for (const std::int64_t width : {1, 8})
+    EXPECT_THAT(expect_plain_bits<double>(a, width, 1), HasSubstr("an order"));
+}
+
 TEST_F(Layouts, TilesNeedSortedRows) {
   const Indices lengths = joined({uniform_lengths(1500, 0, 200, random_), {9000, 8192}, Indices(100, 0)});
   HostCsr a = with_fractions(with_row_lengths(lengths, 15'000, Order::sorted, random_));

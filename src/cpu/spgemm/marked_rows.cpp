@@ -80,8 +80,8 @@ class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
       for (std::int64_t k = 0; k < size; ++k) sums_[collectors[k]] += this->values()[k];
     }
     const KeyTag tag;
-    hn::StoreU(hn::Zero(tag), tag,
-               collectors + size);  // Only a list without terms would take these for its own.
+    // Past the end, no position is 0, so none looks like a collector.
+    hn::StoreU(hn::Zero(tag), tag, collectors + size);
     std::int64_t count = 0;
     for (std::int64_t k = 0; k < size; k += kKeysPerVector) {
       const Keys positions = hn::Add(hn::Iota(tag, 0), hn::Set(tag, static_cast<std::uint32_t>(k)));

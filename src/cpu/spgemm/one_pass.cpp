@@ -156,7 +156,7 @@ std::optional<CsrMatrix<T, I>> spgemm_in_one_pass(const Executor& executor, cons
   const CsrView<T, I>& a = terms.a;
   if (!terms.has_product() || a.nnz < kEntriesPerRun) return std::nullopt;
   Phase<I> phase(executor, pattern_of(terms), 0);
-  if (!phase.prepare_marks(executor, 0)) return std::nullopt;
+  if (!phase.marks_pay(0) || !phase.prepare_marks(executor, 0)) return std::nullopt;
   Array<I> offsets(context, a.rows + 1);
   I* const lengths = offsets.data() + 1;
   const std::int64_t length = estimate_row_length(phase, a.rows, lengths);

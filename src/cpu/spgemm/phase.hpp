@@ -137,17 +137,20 @@ class Phase {
            terms_.b.cols <= UINT32_MAX;
   }
 
-  /// Makes space for marks if they pay, and says so. `known_entries` is 0 in the symbolic phase.
-  bool prepare_marks(const Executor& executor, std::int64_t known_entries) {
+  /// `known_entries` is 0 in the symbolic phase.
+  bool marks_pay(std::int64_t known_entries) const {
     const std::int64_t products = estimate_.products;
-    const bool marks_pay =
-        !estimate_.has_even_rows && products <= kMaxMarkedInputRow * terms_.a.nnz &&
-        products / terms_.a.rows >= kMinMarkedTerms &&
-        static_cast<double>(products) >= kMinMarkedTermsPerEntry * static_cast<double>(known_entries);
+    return !estimate_.has_even_rows && products <= kMaxMarkedInputRow * terms_.a.nnz &&
+           products / terms_.a.rows >= kMinMarkedTerms &&
+           static_cast<double>(products) >= kMinMarkedTermsPerEntry * static_cast<double>(known_entries);
+  }
+
+  /// Makes space for marks if their kernel is chosen, and says whether it is.
+  bool prepare_marks(const Executor& executor, std::int64_t known_entries) {
     const std::string_view kernel = detail::choose_kernel(
         executor, "spgemm",
-        {{"marked_rows", terms_.b.cols <= std::min(kMaxMarkedColumns, allowance_ / 2), marks_pay,
-          "the rows of B are short and uneven"},
+        {{"marked_rows", terms_.b.cols <= std::min(kMaxMarkedColumns, allowance_ / 2),
+          marks_pay(known_entries), "the rows of B are short and uneven"},
          {"general", true, true, "each output row can take the method that suits its length"}});
     if (kernel == "marked_rows") marks_.emplace(executor, threads_, terms_.b.cols);
     return marks_.has_value();

@@ -31,6 +31,12 @@ bool is_large(const DenseView<const T>& b) {
   return b.column_stride == 1 && row_bytes >= kLineBytes && b.rows > kMaxCachedBytesOfB / row_bytes;
 }
 
+/// Tiles pad a narrow B, which must not be most of their work.
+template <class T>
+bool fills_tiled_panel(std::int64_t width) {
+  return width > kTiledPanelBytes / 2 / std::int64_t{sizeof(T)};
+}
+
 /// Whether most of a sample of entries have a column of the row above, whose row of B is then in L1 already.
 template <class I>
 bool follows_row_above(const Pattern<I>& a) {
@@ -177,8 +183,9 @@ std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const Pla
   if (const I* order = input.row_order()) {
     analysis->clusters.emplace(executor, input.context, pattern_of(a), order);
   } else if constexpr (!is_complex<T>) {
-    if (input.options.constant_values && is_dense_enough_for_tiles(executor, a.rows, a.cols, a.nnz) &&
-        !follows_row_above(pattern_of(a)) && input.column_reuse() < kMaxTiledReuse)
+    if (input.options.constant_values && fills_tiled_panel<T>(width) &&
+        is_dense_enough_for_tiles(executor, a.rows, a.cols, a.nnz) && !follows_row_above(pattern_of(a)) &&
+        input.column_reuse() < kMaxTiledReuse)
       analysis->tiles = build_tiles(executor, input.context, a);
   }
   return analysis;
@@ -201,7 +208,7 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
        {"clustered", plan != nullptr && plan->clusters && b.column_stride == 1 && c.column_stride == 1, true,
         "the plan has found an order in which rows share rows of B"},
        {"tiled", plan != nullptr && plan->tiles && is_large(b) && c.column_stride == 1,
-        c.cols * std::int64_t{sizeof(T)} > kTiledPanelBytes / 2,
+        fills_tiled_panel<T>(c.cols),
         "the plan has a copy of the matrix in tiles, each of which finds its rows of B in cache"},
        {"scatter", a.transposed && !is_complex<T>,
         c.column_stride == 1 && c.cols * std::int64_t{sizeof(T)} <= kMaxScatteredRowBytes,

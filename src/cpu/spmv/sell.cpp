@@ -77,7 +77,7 @@ struct StoredValues {
   HWY_INLINE const T* ahead(std::int64_t slots) const { return values + slots * Slice::kLanes; }
   HWY_INLINE const T* next() { return std::exchange(values, ahead(1)); }
   HWY_INLINE void fetch_ahead(const StreamPrefetcher& prefetcher, int slot) const {
-    if (slot * Slice::kLanes * sizeof(T) % kLineBytes == 0) prefetcher.advance(values);
+    if (sizeof(T) * Slice::kLanes * slot % kLineBytes == 0) prefetcher.advance(values);
   }
 
   const T* values;
@@ -118,7 +118,7 @@ struct SliceReader {
     const T* const slot = values.next();
     const T* const first = x + place_in_run;
     if (Kind != Columns::consecutive &&
-        unrolled * Slice::indices_per_slot(Kind) * sizeof(*indices) % kLineBytes == 0)
+        sizeof(*indices) * Slice::indices_per_slot(Kind) * unrolled % kLineBytes == 0)
       prefetcher.advance(indices, kStreamLead / 2);
     for (int v = 0; v < kVectors; ++v) {
       const auto factors = hn::Load(tag, slot + v * kWidth);

@@ -1,6 +1,7 @@
 #include "cpu/spmv/sell_build.hpp"
 
 #include <cstring>
+#include <limits>
 #include <span>
 
 #include "cpu/spmv/tuning.hpp"
@@ -174,7 +175,7 @@ WindowPlan plan_window(const Pattern<I>& a, Range rows, bool with_values) {
 template <class Index, class I>
 void fill_indices(const Pattern<I>& a, const Slice& slice, const Lanes& lanes, int lane_count,
                   std::uint16_t* indices) {
-  constexpr std::int64_t kUnits = sizeof(Index) / sizeof(*indices);
+  constexpr std::int64_t kUnits = std::numeric_limits<Index>::digits / 16;
   std::fill_n(indices, slice.index_count(), 0);
   for (int lane = 0; lane < lane_count; ++lane) {
     std::uint16_t* to = indices + lane * kUnits;
