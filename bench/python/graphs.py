@@ -193,7 +193,8 @@ def scatter_attention(sources, targets, q, k, v):
 
 @functools.cache
 def compiled_attention():
-    compiled = torch.compile(scatter_attention)
+    # With three dimensions, the grid of a kernel over ten million edges is too large to launch.
+    compiled = torch.compile(scatter_attention, options={"triton.max_tiles": 2})
 
     def call(sources, targets, *operands):
         for x in (sources, targets, *operands):
@@ -216,9 +217,12 @@ def time_attention(graph, dtype=torch.bfloat16):
         f"attention, {type_name(dtype)}",
         "",
         clock_time(ours, warm_up=10, repeats=10),
-        clock_time(theirs, warm_up=0, repeats=2),
+        clock_time(theirs, repeats=10),
     )
-    yield f"attention, {type_name(dtype)}, MB", "", peak_bytes(ours) / 1e6, peak_bytes(theirs) / 1e6
+    peaks = peak_bytes(ours) / 1e6, peak_bytes(theirs) / 1e6
+    yield "attention, MB", "", *peaks
+    results = 4 * gradient.nbytes / 1e6
+    yield "attention, MB less results", "", *(peak - results for peak in peaks)
 
 
 def time_new_graph(graph, count=500_000):

@@ -48,7 +48,7 @@ TEST(TiledPattern, KeepsEveryBitOfTheValuesAndSpreadsNoInfinity) {
   Random random(5);
   const HostCsr pattern = filled_windows(random);
   for (const auto [type, value_type, batch, width] : {Case{DataType::bfloat16, DataType::float32, 1, 200},
-                                                      Case{DataType::bfloat16, DataType::bfloat16, 2, 41},
+                                                      Case{DataType::bfloat16, DataType::bfloat16, 2, 73},
                                                       Case{DataType::float16, DataType::float16, 1, 136}}) {
     SCOPED_TRACE(width);
     const Graph a(pattern, random);

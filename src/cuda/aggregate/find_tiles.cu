@@ -8,7 +8,7 @@ namespace gossamer::cuda {
 namespace {
 
 /// With fewer, the sums of single entries are faster.
-constexpr std::int64_t kMinEntriesPerTile = 96;
+constexpr std::int64_t kMinEntriesPerTile = 112;
 /// One warp takes a whole window, so none may be more than a small part of the work.
 constexpr std::int64_t kMinWindows = 1024;
 /// Tensor cores cut their sums off where they should round, which must not add up.

@@ -210,7 +210,12 @@ bool should_use_tensor_cores(const detail::RowSums& job) {
   // The pieces of a float32 can be too small for float16.
   const bool is_exact =
       job.x.type == DataType::bfloat16 || job.values.data == nullptr || job.values.type == job.x.type;
-  return job.a.tiles != nullptr && is_exact && job.x.cols > N * kLineVectors / 2;
+  if (job.a.tiles == nullptr || !is_exact) return false;
+  // A tile takes nearly as long for one cache line of X as for two.
+  constexpr std::int64_t kLineColumns = N * kLineVectors;
+  constexpr std::int64_t kMinEntriesPerTileForOneLine = 176;
+  const std::int64_t tiles = static_cast<const WindowTiles*>(job.a.tiles)->tiles.size();
+  return job.x.cols > (job.a.nnz >= tiles * kMinEntriesPerTileForOneLine ? kLineColumns / 2 : kLineColumns);
 }
 
 void sum_tiles(const Executor& executor, const detail::RowSums& job) {
