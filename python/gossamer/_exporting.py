@@ -1,6 +1,7 @@
 """Copies of a matrix in other libraries' types. Each is in that library's own memory."""
 
 import importlib
+import math
 from typing import Any
 
 from gossamer import _core, _entries, _integers
@@ -59,6 +60,8 @@ def to_torch(a: View) -> Any:
 
 def to_dense(a: View, context: DeviceContext) -> Dense:
     entries = (a.transpose() if a.transposed else a).canonical_rows(context)
+    if not a.transposed and entries.values.size == math.prod(a.shape):  # The values are the cells, in order.
+        return context.library.adopt(context.copy(entries.values)).reshape(a.shape)
     return context.library.adopt(_core.densify(context.queue, entries, a.transposed))
 
 

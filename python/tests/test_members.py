@@ -266,3 +266,12 @@ def test_writing_to_a_copy_of_the_pattern_changes_no_later_one(place):
         with contextlib.suppress(ValueError):  # NumPy's are read-only.
             getattr(a, name)[1] = 7
         assert getattr(a, name)[1] == 1
+
+
+def test_a_full_matrix_becomes_dense_whatever_its_order(place):
+    for indices, expected in (([1, 0, 0, 1], [[2.0, 1], [3, 4]]), ([0, 0, 0, 1], [[3.0, 0], [3, 4]])):
+        a = gossamer.Matrix(tuple(map(place.dense, ([1.0, 2, 3, 4], indices, [0, 2, 4]))))
+        a.sum_duplicates()
+        a.toarray()[...] = 0
+        place.check(a.toarray(), np.array(expected))
+        place.check(a.T.toarray(), np.array(expected).T)

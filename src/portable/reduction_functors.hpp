@@ -22,8 +22,10 @@ struct ReadDiagonal {
     std::int64_t count = rows.start(first_row + k + 1) - low;
     while (count > 1) {
       const std::int64_t half = count / 2;
-      low += columns[low + half] <= column ? half : 0;
-      count -= half;
+      const std::int64_t found = columns[low + half];
+      low += found <= column ? half : 0;
+      // Each further probe may read another sector of a GPU's memory.
+      count = found == column ? 1 : count - half;
     }
     diagonal[k] = count > 0 && columns[low] == column ? conjugate_if(conjugated, values[low]) : V{};
   }
