@@ -48,6 +48,7 @@ __global__ void __launch_bounds__(kBlockThreads)
 
 struct Choice {
   RowClass row_class;
+  /// 0 for a row that is listed whole. Parts start first, so a long row of windows has at least one.
   std::int64_t parts;
 };
 
@@ -65,8 +66,8 @@ __device__ Choice choose_class(const Pattern<I>& b, const Tasks<I>& tasks, std::
             fmaxf(1 - static_cast<float>(tasks.analysis.totals->repeated_entries) / static_cast<float>(b.nnz),
                   1.0F / kMaxRun);
   const bool prefers_hash = tasks.windows > 1 || terms < kMinTermsPerWindow;
-  if (prefers_hash && keys <= static_cast<float>(tasks.sizes[kSmallHash].hash_slots)) return {kSmallHash, 1};
-  if (prefers_hash && keys <= static_cast<float>(tasks.sizes[kLargeHash].hash_slots)) return {kLargeHash, 1};
+  if (prefers_hash && keys <= static_cast<float>(tasks.sizes[kSmallHash].hash_slots)) return {kSmallHash, 0};
+  if (prefers_hash && keys <= static_cast<float>(tasks.sizes[kLargeHash].hash_slots)) return {kLargeHash, 0};
   // Each table takes a pass over the row's entries in A, and no more than one warp.
   const std::int64_t block_terms = part_terms(kLargeBlock, kMinBlockPartTerms);
   const std::int64_t tables = tasks.window_starts != nullptr
@@ -76,17 +77,16 @@ __device__ Choice choose_class(const Pattern<I>& b, const Tasks<I>& tasks, std::
   if (terms / tables >= max(kMinTermsPerWindow, entries / kMaxVisitsPerTerm) &&
       terms / tasks.windows + kTermsPerVisit * entries <= block_terms / kWarpsPerLargeBlock)
     return {kWindows,
-            max(min(terms / part_terms(kWindows, kMinWindowPartTerms), min(tasks.windows, kMaxPartsOfRow)),
-                std::int64_t{1})};
+            min(terms / part_terms(kWindows, kMinWindowPartTerms), min(tasks.windows, kMaxPartsOfRow))};
   if (terms <=
       (b.cols <= tasks.sizes[kSmallBlock].window ? kMinBlockPartTerms : tasks.sizes[kSmallBlock].hash_slots))
-    return {kSmallBlock, 1};
+    return {kSmallBlock, 0};
   // Each part goes over all the row's entries in A, as would each range of a whole row.
   const std::int64_t worth_searching = max(terms / (entries * kMinTermsPerSearch),
                                            ceil_div(min(terms, b.cols), tasks.sizes[kLargeBlock].window));
   const std::int64_t parts =
       min(min(terms / block_terms, worth_searching), min(ceil_div(b.cols, kMinPartColumns), kMaxPartsOfRow));
-  return {kLargeBlock, max(parts, std::int64_t{1})};
+  return {kLargeBlock, parts > 1 ? parts : 0};
 }
 
 /// Also writes the most space that each row's lists can need, in place of its offset.
@@ -100,22 +100,23 @@ __global__ void __launch_bounds__(kBlockThreads)
   const std::int64_t terms = exists ? tasks.terms[row] : 0;
   const auto [row_class, parts] = terms > 0 ? choose_class(b, tasks, static_cast<std::int64_t>(*all_terms),
                                                            terms, row_range(a, row).size())
-                                            : Choice{kRowClasses, 1};
-  if (parts > 1) {
+                                            : Choice{kRowClasses, 0};
+  if (parts > 0) {
     const Parts<I>& list = tasks.parts[row_class];
     const Counter first = atomicAdd(list.size, static_cast<Counter>(parts));
     for (int part = 0; part < parts; ++part)
       list.parts[first + part] = {row, part, static_cast<int>(parts), 0};
   }
   if (exists) {
+    const std::int64_t shares = max(parts, std::int64_t{1});
     const std::int64_t width = row_class == kWindows
-                                   ? ceil_div(tasks.windows, parts) * tasks.sizes[kWindows].window
-                                   : ceil_div(b.cols, parts);
-    lists.offsets[row] = parts * min(min(terms, min(width, b.cols)), longest_stored_list(lists.k));
+                                   ? ceil_div(tasks.windows, shares) * tasks.sizes[kWindows].window
+                                   : ceil_div(b.cols, shares);
+    lists.offsets[row] = shares * min(min(terms, min(width, b.cols)), longest_stored_list(lists.k));
     lists.lengths[row] = 0;
   }
 #pragma unroll
-  for (int c = 0; c < kRowClasses; ++c) tasks.rows[c].append_if(parts == 1 && row_class == c, row);
+  for (int c = 0; c < kRowClasses; ++c) tasks.rows[c].append_if(parts == 0 && row_class == c, row);
 }
 
 /// Does nothing unless some task needs them.

@@ -56,7 +56,7 @@ constexpr int kMinJoinedWindows = 3;
 constexpr std::int64_t kMaxSharedLeaders = 128;
 /// A row is split into parts if it has a large share of all the terms.
 constexpr std::int64_t kMaxBlockParts = 1024;
-constexpr std::int64_t kMaxWindowParts = 16384;
+constexpr std::int64_t kMaxWindowParts = 32768;
 constexpr std::int64_t kMaxPartsOfRow = 256;
 constexpr std::int64_t kMinBlockPartTerms = 16384;
 constexpr std::int64_t kMinWindowPartTerms = 1024;
