@@ -189,6 +189,18 @@ TEST_F(Spgemm, SmallMultigridProducts) {
   check({sorted(joined({uniform_lengths(20, 10, 60, random), {280}}), a.cols, random), p}, "thread_groups");
 }
 
+// On a GPU, the few longer rows skip most classes.
+TEST_F(Spgemm, SmallRowsAmongWhichFewAreLong) {
+  HostCsr a = sorted(Indices(900, 9), 20, random);
+  a.cols = 24;
+  for (const std::int64_t row_of_b : {20, 21, 22, 23}) {
+    a.columns.insert(a.columns.end(), {3, row_of_b});
+    a.end_row();
+  }
+  check({a, sorted(joined({Indices(10, 1), Indices(10, 0), {60, 200, 700, 5000}}), 9000, random)},
+        "thread_groups");
+}
+
 TEST_F(Spgemm, SmallRowsOfBWithOneEntry) {
   check({sorted(uniform_lengths(50, 0, 90, random), 500, random), sorted(Indices(500, 1), 300, random)},
         "thread_groups");

@@ -123,8 +123,8 @@ __device__ __forceinline__ void count_rows(const OutputRows<I>& job, const Input
 template <class I>
 __global__ void __launch_bounds__(kGroupBlockThreads,
                                   resident_blocks(sizeof(I) == 4 ? 10 : 6, kGroupBlockThreads))
-    count_by_sub_warps(const __grid_constant__ OutputRows<I> job, InputAnalysis<I> analysis,
-                       const __grid_constant__ Attempt<I> attempt, I* counts) {
+    count_by_warps(const __grid_constant__ OutputRows<I> job, InputAnalysis<I> analysis,
+                   const __grid_constant__ Attempt<I> attempt, I* counts) {
   __shared__ LaidColumns<I> batches[kWarps][kWarpSize];
   await_previous_kernel();
   float wanted_slots = attempt.wanted_slots;
@@ -178,28 +178,28 @@ __global__ void __launch_bounds__(kBlockThreads, resident_blocks(sizeof(I) == 4 
     count_by_hashing_blocks(const __grid_constant__ OutputRows<I> job, InputAnalysis<I> analysis,
                             RowList<I> rows, I* counts, RowList<I> left) {
   __shared__ LaidColumns<I> batch[kBlockThreads];
-  __shared__ volatile bool is_full;
+  __shared__ int is_full;
   const AnyOrderWalk<I, false, WholeBlock> walk{job, analysis, {}, batch};
   rows.await();
   rows.deal_to_blocks(0, [&](I row) {
     fill_shared(shared_memory(), kLargeCountSlots * static_cast<int>(sizeof(I)), -1, threadIdx.x, blockDim.x);
-    if (threadIdx.x == 0) is_full = false;
+    if (threadIdx.x == 0) is_full = 0;
     int found = 0;
     bool active = true;
     walk(active, row, 0, {}, [&]<int kCount>(const Columns<I, kCount>& columns) {
-      if (WholeWarp::any(is_full)) return;
+      if (WholeWarp::any(lane_id() == 0 && atomicOr(&is_full, 0) != 0)) return;
       typename KeyTable<I>::Probe probes[kCount];
       const int first_slots[kCount]{};
       insert_keys(columns.exist, columns.keys, first_slots, kLargeCountSlots, kMaxCountProbes, probes);
 #pragma unroll
       for (int u = 0; u < kCount; ++u) {
-        if (!KeyTable<I>::has_placed(columns.keys[u], probes[u])) is_full = true;
+        if (!KeyTable<I>::has_placed(columns.keys[u], probes[u])) atomicOr(&is_full, 1);
         found += columns.exist[u] && probes[u].found == KeyTable<I>::kEmpty ? 1 : 0;
       }
     });
     found = __reduce_add_sync(kAllLanes, share_among_warps(__reduce_add_sync(kAllLanes, found), 0));
     if (threadIdx.x == 0) counts[row] = found;
-    left.append_if(threadIdx.x == 0 && is_full, row);
+    left.append_if(threadIdx.x == 0 && is_full != 0, row);
   });
 }
 
@@ -237,7 +237,7 @@ void count_in_tables(const Executor& executor, const OutputRows<I>& job, const I
   const int warp_bytes = kCountSlots * static_cast<int>(sizeof(I));
   const int warps = std::clamp(kGroupBlockBytes / warp_bytes, 1, kWarps);
   const std::int64_t tasks = rows.rows != nullptr ? rows.capacity : job.rows;
-  launch(executor, count_by_sub_warps<I>,
+  launch(executor, count_by_warps<I>,
          {.blocks = std::min<std::int64_t>(ceil_div(tasks, warps), kCountBlocksPerSm * sm_count),
           .threads = warps * kWarpSize,
           .shared_bytes = static_cast<std::size_t>(warps * warp_bytes),

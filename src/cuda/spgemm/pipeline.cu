@@ -18,6 +18,23 @@ std::int64_t max_rows_with_entries(const OutputRows<I>& job) {
                   job.terms[0].input_row_count() + (job.term_count > 1 ? job.terms[1].matrix.nnz : 0));
 }
 
+/// Leaves the rows of some classes to later ones, where the mean row shows that they are few.
+template <class I>
+ClassLimits without_rare_classes(ClassLimits limits, const OutputRows<I>& job, std::int64_t result_nnz) {
+  const std::int64_t mean_row = result_nnz / job.rows;
+  // The first class would only part some rows from their neighbours, which share their input rows.
+  if (mean_row >= limits.entries[0]) limits.entries[0] = 0;
+  // Where the rows are short, the launches that come before theirs are much of the time. A small bitmap suits
+  // any longer row, so the first long class and the last are enough.
+  if (mean_row < limits.entries[1] && job.cols <= kMaxBitsOfFirstLevel && limits.entries[kShortClasses] > 0 &&
+      !should_merge(job)) {
+    for (int c = 0; c < kClasses - 1; ++c) {
+      if (c != kShortClasses && table_slots(c) > kWarpSlots) limits.entries[c] = 0;
+    }
+  }
+  return limits;
+}
+
 template <class V, class I>
 void sum_long_classes(const Executor& executor, const NumericJob<V, I>& job, const RowClasses<I>& classes) {
   const RowList<I>& longest = classes.lists[kClasses - 1];
@@ -57,8 +74,9 @@ template <class T, class I>
 void numeric_by_thread_groups(const Executor& executor, const OutputRows<I>& job, const TermValues<T>* values,
                               const NumericOutput<T, I>& out) {
   const bool merges = should_merge(job);
-  const ClassBuffer<I> buffer(executor, job, out.pattern, ClassLimits::of(executor, job, sizeof(T)),
-                              merges ? max_rows_with_entries(job) : 0);
+  const ClassLimits limits =
+      without_rare_classes(ClassLimits::of(executor, job, sizeof(T)), job, out.pattern.nnz);
+  const ClassBuffer<I> buffer(executor, job, out.pattern, limits, merges ? max_rows_with_entries(job) : 0);
   const RowClasses<I>& classes = buffer.classes();
   // Only the long rows read masks, and they repay them only if they are most of the work.
   const bool wants_masks = out.columns != nullptr && classes.limits.trie.levels == 1 &&
