@@ -5,13 +5,6 @@ namespace {
 
 using namespace spmv_tuning;
 
-/// Unlike its handle, this is never reused, and tells the per-thread streams apart.
-unsigned long long id_of_stream(const Executor& executor) {
-  unsigned long long id = 0;
-  check(cudaStreamGetId(executor.stream(), &id), "identifying a stream");
-  return id;
-}
-
 template <class I>
 void flag_split_rows(const Executor& executor, const Tiling<I>& tiling, int* flag) {
   for_each(executor, tiling.count, [=] __device__(std::int64_t tile) {
@@ -50,8 +43,15 @@ std::optional<StagedMatrix<T>> stage(const Executor& executor, const PlanInput<T
 }  // namespace
 
 template <class I>
-KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Tiling<I>& unknown)
-    : tiling(unknown), coordinates(context, tiling.count + 1) {
+KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Pattern<I>& a, int stride)
+    : tiling{a.row_offsets,
+             static_cast<I>(a.rows),
+             a.base,
+             stride,
+             kLongestUnsplit,
+             1,
+             ceil_div(a.rows + a.nnz, stride)},
+      coordinates(context, tiling.count + 1) {
   const Scratch<int> is_split(executor, 1);
   executor.set_bytes(is_split.data(), 0, sizeof(int));
   launch(executor, find_coordinates<I>,
@@ -64,22 +64,14 @@ KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, cons
 
 template <class T, class I>
 SpmvAnalysis<T, I>::SpmvAnalysis(const Executor& executor, const PlanInput<T, I>& input)
-    : tiles(executor, input.context, spmv_tiling(executor, input.a)),
-      has_seen_values(input.options.constant_values && !is_complex<T>),
-      slots_(input.context, tiles.has_split_rows ? tiles.tiling.count * Handover<T>::kSlotsPerTile : 0),
-      stream_id_(id_of_stream(executor)) {
+    : tiles(executor, input.context, detail::pattern_of(input.a), spmv_tile_stride(executor, input.a)),
+      has_seen_values(input.options.constant_values && !is_complex<T>) {
   const Pattern<I> pattern = detail::pattern_of(input.a);
   if constexpr (!is_complex<T>) staged = stage(executor, input, tiles);
-  if (!staged && pattern.nnz >= kMinShortenedEntries)
-    short_columns = shorten_columns(executor, input.context, pattern, tiles.tiling);
+  if (!staged) short_columns = shorten_columns(executor, input.context, pattern, tiles.tiling);
   if (!staged && !short_columns)
     popular_columns = find_popular_columns(executor, input.context, pattern, kPopularBytes / sizeof(T));
   executor.synchronize();
-}
-
-template <class T, class I>
-HandoverSlot* SpmvAnalysis<T, I>::slots_for(const Executor& executor) const {
-  return !executor.capturing() && id_of_stream(executor) == stream_id_ ? slots_.data() : nullptr;
 }
 
 #define INSTANTIATE(T, I) template struct SpmvAnalysis<T, I>;

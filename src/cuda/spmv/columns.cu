@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "cuda/primitives/scan.hpp"
-#include "cuda/spmv/quads.cuh"
+#include "cuda/spmv/tuning.hpp"
 #include "kernels/primitives.hpp"
 
 namespace gossamer::cuda {
@@ -64,7 +64,7 @@ template <class I>
 std::optional<ShortColumns> shorten_columns(const Executor& executor, const Context& context,
                                             const Pattern<I>& a, const Tiling<I>& tiling) {
   if (a.cols > kMaxCols) return std::nullopt;
-  ShortColumns shortened{{context, tiling.count * kWarpSize}, {context, ceil_div(a.nnz, kQuad) * kQuad}};
+  ShortColumns shortened{{context, tiling.count * kWarpSize}, {context, a.nnz}};
   const Scratch<unsigned long long> wide_tiles(executor, 1);
   executor.set_bytes(wide_tiles.data(), 0, sizeof(unsigned long long));
   launch(executor, find_windows<I>, {.blocks = ceil_div(tiling.count, kBlockWarps)}, a, tiling,

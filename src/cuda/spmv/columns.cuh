@@ -16,7 +16,6 @@ inline constexpr int kWindowLog2 = 11;
 struct ShortColumns {
   /// 32 for each tile, or -1 where it needs more.
   Array<std::int32_t> windows;
-  /// A whole number of quads.
   Array<ShortColumn> codes;
 };
 

@@ -59,8 +59,8 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
         is_small && std::min(a.cols, a.nnz) <= kSmallCols &&
             mean_length <= kEntriesWorthALaunch / kBlockWarps,
         analysis != nullptr && plan == nullptr
-            ? "the product is too small to repay tiles; the plan has listed the long rows"
-            : "the product is too small to repay tiles"},
+            ? "the product is too small to repay a second launch; the plan has listed the long rows"
+            : "the product is too small to repay a second launch"},
        {"row_split", true,
         !is_small && mean_length >= kShortestFullRow && mean_length * kWarpSize >= a.cols &&
             a.rows >= kWarpSize * executor.properties().sm_count,

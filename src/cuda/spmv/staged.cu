@@ -68,15 +68,14 @@ struct Cursor {
         if (exists) round.values[k] = load_once(p.values + next_value + rank_among(lanes));
         next_value += __popc(lanes);
       } else if constexpr (kSource == ValueSource::in_place) {
-        if (exists)
-          round.values[k] = load_constant(p.values + entry_at_step(next_value, lanes_log2, first_step + k));
+        if (exists) round.values[k] = load_constant(p.values + next_value + ((first_step + k) << lanes_log2));
       }
     }
     return round;
   }
 
-  __device__ V add_round(V sum, const Round<V>& round, int first_step, const V* table,
-                         const V* staged) const {
+  __device__ V sum_round(const Round<V>& round, int first_step, const V* table, const V* staged) const {
+    V terms[kStepsPerRound];
 #pragma unroll
     for (int k = 0; k < kStepsPerRound; ++k) {
       const unsigned pair = k < 2 ? round.columns.x : round.columns.y;
@@ -86,9 +85,9 @@ struct Cursor {
       } else if constexpr (kSource != ValueSource::equal) {
         term = round.values[k] * term;
       }
-      if (first_step + k < steps) sum = sum + term;
+      terms[k] = first_step + k < steps ? term : V{};
     }
-    return sum;
+    return (terms[0] + terms[1]) + (terms[2] + terms[3]);
   }
 
   int steps = 0;
@@ -153,10 +152,10 @@ __global__ void __launch_bounds__(kMaxStagedThreads) spmv_staged_tiles(const __g
 #pragma unroll 1
     for (; __any_sync(kAllLanes, step + kStepsPerRound < cursor.steps); step += kStepsPerRound) {
       const Round<V> later = cursor.load_round(p, step + kStepsPerRound);
-      sum = cursor.add_round(sum, round, step, table, staged);
+      sum = sum + cursor.sum_round(round, step, table, staged);
       round = later;
     }
-    sum = cursor.add_round(sum, round, step, table, staged);
+    sum = sum + cursor.sum_round(round, step, table, staged);
     const int lanes = 1 << cursor.lanes_log2;
     const int destination = cursor.destination;
     cursor = next;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "cuda/common/carry_out.cuh"
-#include "cuda/spmv/quads.cuh"
+#include "cuda/spmv/tuning.hpp"
 #include "gossamer/array.hpp"
 
 namespace gossamer::cuda {
@@ -20,7 +20,7 @@ using RoundColumns = uint2;
 
 struct alignas(2) LaneShape {
   std::uint8_t steps;
-  /// The lanes of its segment, which take its quads in turn.
+  /// The lanes of its segment, which take the entries in turn.
   std::uint8_t lanes_log2;
 };
 

@@ -22,7 +22,7 @@ struct TileEntries {
   int slots_log2;
 
   __device__ int column(int source, LaneShape shape, int step) const {
-    return static_cast<int>(columns[entry_at_step(source, shape.lanes_log2, step)] - base);
+    return static_cast<int>(columns[source + (step << shape.lanes_log2)] - base);
   }
 
   /// Calls visit(slice, shape, source) with whole warps, for the slices of this block's tile.
@@ -177,7 +177,7 @@ __global__ void __launch_bounds__(kBuildThreads)
         if (first + k >= shape.steps) continue;
         columns[k] = entries.column(source, shape, first + k);
         if (out.values != nullptr || out.codes != nullptr)
-          loaded[k] = values[entry_at_step(source, shape.lanes_log2, first + k)];
+          loaded[k] = values[source + ((first + k) << shape.lanes_log2)];
       }
       unsigned places[kStepsPerRound] = {};
       std::uint32_t codes = 0;

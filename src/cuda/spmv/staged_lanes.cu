@@ -15,16 +15,8 @@ struct alignas(8) Segment {
   std::int16_t length;
   std::int16_t lanes_log2;
 
-  __device__ int first_entry_of(int lane) const {
-    return max((first_entry & -kQuad) + lane * kQuad, first_entry);
-  }
-
   __device__ int steps_of(int lane) const {
-    const int skipped = first_entry & (kQuad - 1);
-    const int span = skipped + length;
-    const int whole_rounds = (span >> lanes_log2) / kQuad;
-    const int rest = span - (whole_rounds * kQuad << lanes_log2) - lane * kQuad;
-    return whole_rounds * kQuad + min(max(rest, 0), kQuad) - (lane == 0 ? skipped : 0);
+    return max(length - lane + (1 << lanes_log2) - 1, 0) >> lanes_log2;
   }
 };
 
@@ -53,7 +45,7 @@ __global__ void __launch_bounds__(kBlockThreads)
         static_cast<std::int16_t>(min(tiling.row_offsets[row + 1] - tiling.base, end.entry) - first);
     return Segment{
         static_cast<std::int32_t>(first), length,
-        static_cast<std::int16_t>(is_long_segment(length, 1 << lanes_log2) ? kWarpSizeLog2 : lanes_log2)};
+        static_cast<std::int16_t>(is_long_row(length, 1 << lanes_log2) ? kWarpSizeLog2 : lanes_log2)};
   };
   for (I row = begin.row + lane_id(); row < end.row; row += kWarpSize) {
     segments[row] = segment_of(row);
@@ -168,7 +160,7 @@ void deal_segments(const Executor& executor, const Context& context, const Segme
     for (int lane = 0; lane < 1 << segment.lanes_log2; ++lane) {
       shapes[first + lane] = {static_cast<std::uint8_t>(segment.steps_of(lane)),
                               static_cast<std::uint8_t>(segment.lanes_log2)};
-      sources[first + lane] = segment.first_entry_of(lane);
+      sources[first + lane] = segment.first_entry + lane;
     }
   });
 }

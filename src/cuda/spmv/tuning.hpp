@@ -18,27 +18,23 @@ inline constexpr std::int64_t kShortestFullRow = 128;
 // merge_path
 
 inline constexpr int kThreads = 128;
-inline constexpr int kResidentBlocks = 4;
+inline constexpr int kResidentBlocks = 8;
 /// Enough loads in flight to fill the memory bus. More would take shared memory from the L1 that holds x.
 template <class V, class I>
-inline constexpr int kQuadsPerThread = sizeof(V) + sizeof(I) <= 12 ? 3 : 2;
-inline constexpr int kOffsetsInFlight = 6;
-/// What a block takes for values of eight bytes, with the driver's share.
-inline constexpr int kSharedBytesPerBlock = 16 << 10;
-/// A shorter run would not repay the call that asks for a larger L1.
-inline constexpr int kRunTilesWorthMoreCache = 8;
-/// A warp has a lane for each boundary of a run.
-inline constexpr int kMaxRunTiles = 31;
+inline constexpr int kEntriesPerThread = sizeof(V) + sizeof(I) <= 8    ? 14
+                                         : sizeof(V) + sizeof(I) <= 12 ? 10
+                                         : sizeof(V) <= 8              ? 8
+                                                                       : 6;
 inline constexpr int kShortestStride = 512;
 /// Longer rows may be split between tiles, and then cost a carry-out.
 inline constexpr int kLongestUnsplit = 96;
-/// A segment that would give its lanes more entries than this each is summed by the whole warp.
-inline constexpr int kMaxEntriesPerLane = 48;
+/// A row that would take its lanes more iterations than this is summed by the whole warp.
+inline constexpr int kMaxIterations = 24;
 
-/// A smaller matrix stays in L2, where fewer bytes would not repay their decoding.
-inline constexpr int kMinShortenedEntries = 1 << 16;
 /// The packed elements of x take most of L1.
 inline constexpr int kPopularBytes = 192 << 10;
+/// So that they can, fewer blocks share an SM.
+inline constexpr int kPopularSharedBytesPerSm = 64 << 10;
 /// With fewer entries, packing them takes longer than it saves.
 inline constexpr std::int64_t kMinPopularEntries = 1 << 22;
 inline constexpr std::int64_t kMinPopularMeanColumn = 4;
@@ -55,7 +51,7 @@ inline constexpr double kMinStagedReuse = 1.3;
 inline constexpr std::int64_t kShortestInPlaceMeanRow = 48;
 /// What a segment of a row costs, in entries.
 inline constexpr int kSegmentWeight = 2;
-inline constexpr int kLongestSegment = kThreads * kQuadsPerThread<float, std::int32_t> * 4;
+inline constexpr int kLongestSegment = kThreads * kEntriesPerThread<float, std::int32_t>;
 /// The format counts in 32 bits, and may have several lanes for a short segment.
 inline constexpr std::int64_t kMaxStagedWeight = 1 << 30;
 inline constexpr int kStagedTileWeight = 12288;
