@@ -2,6 +2,11 @@
 // docs/reference/expressions.md defines it.
 #pragma once
 
+// A missing file is the only error at which a compiler stops.
+#if __cplusplus <= 201703L
+#include "Gossamer needs C++20: compile with -std=c++20"
+#endif
+
 #include <concepts>
 #include <cstddef>
 #include <memory>

@@ -1,6 +1,11 @@
 // The two 16-bit floating-point formats. They store numbers; arithmetic on them is done in float.
 #pragma once
 
+// A missing file is the only error at which a compiler stops.
+#if __cplusplus <= 201703L
+#include "Gossamer needs C++20: compile with -std=c++20"
+#endif
+
 #include <bit>
 #include <cstdint>
 
