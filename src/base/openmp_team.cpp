@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,7 +60,7 @@ bool are_among(const std::vector<pid_t>& some, const std::vector<pid_t>& all) {
 }
 
 bool exists(pid_t thread) {
-  return tgkill(getpid(), thread, 0) == 0;
+  return syscall(SYS_tgkill, getpid(), thread, 0) == 0;
 }
 
 }  // namespace
@@ -86,11 +87,11 @@ void OpenMpTeam::run(int threads, Job& job) {
   Clock::time_point done;
   std::atomic<int> finished = 0;
   const bool identifies = !running_.empty();
-  if (identifies) members_.assign(threads, gettid());
+  if (identifies) members_.assign(threads, static_cast<pid_t>(syscall(SYS_gettid)));
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
-    if (identifies) members_[thread] = gettid();
+    if (identifies) members_[thread] = static_cast<pid_t>(syscall(SYS_gettid));
     job.work(thread);
     ++finished;
     if (thread == 0) {
