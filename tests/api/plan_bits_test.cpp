@@ -19,7 +19,7 @@ bool on_gpu() {
   return context().backend() == Backend::cuda;
 }
 
-/// Bands of every length up to 40 in turn, so that neighbouring rows are shifts of each other.
+/// Bands of every length up to 40, so that neighbouring rows are shifts of each other.
 Specimen bands() {
   constexpr std::int64_t kRowsPerLength = 21;
   HostCsr pattern{.rows = 41 * kRowsPerLength, .cols = 41 * kRowsPerLength + 120};

@@ -1,4 +1,4 @@
-// Each argument in turn, for the generic API and the legacy calls that share its engines.
+// One argument at a time, for the generic API and the legacy calls that share its engines.
 #include <gmock/gmock.h>
 
 #include <cstdlib>

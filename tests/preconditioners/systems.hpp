@@ -21,7 +21,7 @@ HostOperator on_host(const LinearOperator<T>& m) {
   };
 }
 
-/// Calls visit(T, I, field, tolerance) for each value type, and for both index types in turn.
+/// Calls visit(T, I, field, tolerance) for each value type, and for both index types.
 template <class Visit>
 void for_each_type(const Visit& visit) {
   visit(float{}, std::int64_t{}, Field{true, false}, 1e-4);

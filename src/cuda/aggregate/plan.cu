@@ -119,7 +119,7 @@ struct PlaceParts {
   }
 };
 
-/// Fills in the parts and the bounds of a list that has room for them.
+/// Fills in the parts and the bounds of a list that has space for them.
 void sort_into_chunks(const Executor& executor, const Visits& visits, std::int64_t chunk_weight,
                       ChunkList& list) {
   const std::int64_t count = list.parts.size();

@@ -1,7 +1,7 @@
 // How the lanes of a warp work through the entries of some rows, where an entry brings a dense row with it.
 //
 // The lanes of a group lie along the dense row, a vector each, and fetch several dense rows before they use
-// any. A sub-warp of groups takes a row or a segment. Its groups take the entries in turn, and their states
+// any. A sub-warp of groups takes a row or a segment. Its groups take interleaved entries, and their states
 // are merged in a fixed order.
 //
 // A Reader says how an entry changes a state:
@@ -28,7 +28,7 @@ struct Place {
 
 /// A pass takes one panel of columns, of one member of the batch or of a few narrow ones side by side.
 struct Subwarps {
-  /// A group of this many lanes reads two cache lines. A wider one would leave room for fewer rows in L1.
+  /// A group of this many lanes reads two cache lines. A wider one would leave space for fewer rows in L1.
   static constexpr int kPanelLanes = 16;
 
   /// The lanes along one member's row, those of a group, and those of the sub-warp of a short row.
@@ -91,7 +91,7 @@ struct OwnGroup {
       : own(task.rank() >> subwarps.group_log2), count_log2(task.subwarp_log2 - subwarps.group_log2) {}
 };
 
-/// Each lane reads the entries of its group, one step ahead of their use. Groups take alternate entries.
+/// Each lane reads the entries of its group, one step ahead of their use. Groups take interleaved entries.
 template <class Reader, class State, class Own>
 __device__ void add_own_entries(const Reader& reader, State& state, const Own& own, const RowTask& task,
                                 const OwnGroup& groups) {

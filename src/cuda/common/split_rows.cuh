@@ -139,7 +139,7 @@ struct SplitRows {
 
  private:
   /// A span is the longest task, and so must be a small part of an SM's work. But each sample costs a search
-  /// and room for a segment's sums.
+  /// and space for a segment's sums.
   static int span_log2_for(std::int64_t nnz) {
     constexpr int kMinSpanLog2 = 6;
     constexpr int kAmpleSpanLog2 = 9;

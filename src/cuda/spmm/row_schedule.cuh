@@ -39,7 +39,7 @@ struct ScheduleShape {
   int longest_for_group;
   /// Entries, plus kRowWeight for each row.
   int window_weight;
-  /// Room in a window's list for the parts that become carry-outs.
+  /// Space in a window's list for the parts that become carry-outs.
   int spare_parts;
   bool may_have_supernodes;
   std::int64_t windows;

@@ -44,7 +44,7 @@ int padding_unit(std::size_t row_bytes) {
   return row_bytes <= kVectorBytes ? kVectorBytes : row_bytes <= 2 * kLineBytes ? kSectorBytes : kLineBytes;
 }
 
-/// A row-major copy of B, with room for a flag behind it.
+/// A row-major copy of B, with space for a flag behind it.
 template <class T>
 struct PackedRows {
   PackedRows(const Executor& executor, const DenseView<const T>& b, std::int64_t unit)
@@ -118,10 +118,10 @@ void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const
 }
 
 template <class T, class I>
-bool suits_row_groups(const Executor& executor, const CsrView<T, I>& a, std::int64_t width) {
+bool should_use_row_groups(const Executor& executor, const CsrView<T, I>& a, std::int64_t width) {
   const std::int64_t row_bytes = width * std::int64_t{sizeof(T)};
   return a.nnz / kShortestGroupMeanRow >= a.rows && a.nnz >= a.cols && row_bytes >= kNarrowestGroupRowBytes &&
-         a.nnz >= std::int64_t{kFewestGroupBytesPerSm} * executor.properties().sm_count / row_bytes;
+         a.nnz >= std::int64_t{kMinGroupBytesPerSm} * executor.properties().sm_count / row_bytes;
 }
 
 /// Whether row_groups beats merge_path even where it has to make its schedule.
@@ -152,10 +152,11 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
   const bool transposed = a.transposed;
   const bool is_dense = should_use_lockstep(executor, a.stored, width);
   const bool is_small = should_use_rows(a.stored, width);
-  const bool suits_groups = suits_row_groups(executor, a.stored, width);
-  const bool is_planned = suits_groups && analysis != nullptr && c.column_stride == 1;
+  const bool prefers_groups = should_use_row_groups(executor, a.stored, width);
+  const bool is_planned = prefers_groups && analysis != nullptr && c.column_stride == 1;
   const bool is_clustered = schedule_in<I>(analysis) != nullptr && schedule_in<I>(analysis)->is_clustered();
-  const bool has_long_rows = suits_groups && repays_schedule(executor, a.stored, width, c.column_stride == 1);
+  const bool has_long_rows =
+      prefers_groups && repays_schedule(executor, a.stored, width, c.column_stride == 1);
   return detail::choose_kernel(
       executor, "spmm",
       {{"transpose", transposed, true, "sums keep a fixed order only along stored rows"},
@@ -174,8 +175,9 @@ std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const Pla
   const CsrView<T, I>& a = input.a;
   if (input.options.width == 1) return nullptr;
   const std::int64_t width = input.options.width > 0 ? input.options.width : kWidestPanelBytes / sizeof(T);
-  const bool is_suited = suits_row_groups(executor, a, width) && !should_use_lockstep(executor, a, width);
-  if (!is_suited && executor.settings().kernel != "row_groups") return nullptr;
+  const bool prefers_groups =
+      should_use_row_groups(executor, a, width) && !should_use_lockstep(executor, a, width);
+  if (!prefers_groups && executor.settings().kernel != "row_groups") return nullptr;
   const auto analysis = std::make_shared<SpmmAnalysis<I>>();
   if (input.is_brief() || executor.capturing()) return analysis;
   const I* const order = input.row_order();

@@ -108,7 +108,7 @@ constexpr int group_threads(GroupPanel panel, bool has_supernodes, bool is_lean)
   if (panel == GroupPanel::narrow) return has_supernodes ? (is_lean ? 896 : 640) : 1024;
   return has_supernodes ? (is_lean ? 640 : 512) : (is_lean ? 768 : 640);
 }
-/// Panels that run side by side read A once between them, and B and C in longer pieces.
+/// Panels that run side by side read A once between them, and B and C in longer runs.
 inline constexpr int kMaxPanelsAtOnce = 4;
 /// What L2 keeps of data that every SM reads.
 inline constexpr int kCachedBytesPerSm = 256 << 10;
@@ -123,7 +123,7 @@ inline constexpr int kMaxBlockWindows = 256;
 inline constexpr int kShortestGroupMeanRow = 8;
 inline constexpr int kNarrowestGroupRowBytes = 96;
 /// A product that reads less of B leaves most warps without a task, and row_split starts sooner.
-inline constexpr int kFewestGroupBytesPerSm = 320 << 10;
+inline constexpr int kMinGroupBytesPerSm = 320 << 10;
 /// The reads of each row of B that repay a copy whose rows are whole vectors,
 inline constexpr int kReadsWorthVectors = 24;
 /// and one whose rows start at whole cache lines.

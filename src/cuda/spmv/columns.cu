@@ -86,17 +86,17 @@ std::optional<PopularColumns<I>> find_popular_columns(const Executor& executor, 
   for_each(executor, kPopularSamples, [a, spacing, to = hits.data()] __device__(std::int64_t k) {
     atomicAdd(to + (a.column_indices[k / kWarpSize * spacing + k % kWarpSize] - a.base), 1);
   });
-  constexpr int kMostHits = (1 << 16) - 1;
+  constexpr int kMaxHits = (1 << 16) - 1;
   const Scratch<std::int32_t> keys(executor, a.cols);
   const Scratch<std::int32_t> numbers(executor, a.cols);
   const Scratch<std::int32_t> ranked(executor, a.cols);
   const Scratch<std::int32_t> sorted(executor, a.cols);
   for_each(executor, a.cols,
            [from = hits.data(), key = keys.data(), number = numbers.data()] __device__(std::int64_t k) {
-             key[k] = max(kMostHits - from[k], 0);
+             key[k] = max(kMaxHits - from[k], 0);
              number[k] = static_cast<std::int32_t>(k);
            });
-  sort_pairs(executor, keys.data(), numbers.data(), a.cols, kMostHits, sorted.data(), ranked.data());
+  sort_pairs(executor, keys.data(), numbers.data(), a.cols, kMaxHits, sorted.data(), ranked.data());
 
   Array<std::int32_t> listed(context, count);
   for_each(executor, count,

@@ -20,7 +20,7 @@ using RoundColumns = uint2;
 
 struct alignas(2) LaneShape {
   std::uint8_t steps;
-  /// The lanes of its segment, which take the entries in turn.
+  /// The lanes of its segment, which take its entries at that stride.
   std::uint8_t lanes_log2;
 };
 

@@ -23,7 +23,7 @@ constexpr std::int64_t kMinMeanRow = 4;
 constexpr double kGoodReuse = 0.6;
 constexpr double kMinReuseGain = 0.15;
 constexpr std::int64_t kReuseSamples = 512;
-/// With fewer, the clusters of a nearest-neighbour graph are too small to be clustered well in turn.
+/// With fewer, the clusters of a nearest-neighbour graph are too small to be clustered well again.
 constexpr int kRounds = 6;
 constexpr int kLevels = 3;
 constexpr std::int64_t kMinNodesToCluster = 256;
