@@ -68,9 +68,10 @@ def test_coordinates_of_either_lopsided_shape(place):
         np.testing.assert_array_equal(used_rows(a * 2), 2 * SMALL.toarray())
 
 
-def test_an_ordinary_csc_matrix_gives_csr():
+def test_results_that_are_not_tall_have_their_usual_format():
     a = Matrix(SMALL)
-    assert {b.format for b in (a * 2, a @ SQUARE, gossamer.add(a, a), gossamer.sort(a))} == {"csr"}
+    assert {b.format for b in (a @ SQUARE, gossamer.add(a, a), gossamer.sort(a))} == {"csr"}
+    assert (a * 2).format == "csc"
 
 
 def test_a_partitioned_tall_matrix():
