@@ -23,7 +23,7 @@ inline constexpr std::int64_t kMaxEntriesPerStage = 400'000;
 /// Rows in their stored order are staged if the next few share less of their columns than this, but a stage
 /// uses each of its columns this often.
 inline constexpr double kMinNearbyReuse = 0.6;
-inline constexpr double kMinUsesWithinStage = 2.5;
+inline constexpr double kMinUsesWithinStage = 5;
 inline constexpr std::int32_t kMinPopularUses = 4;
 /// In multiply-adds.
 inline constexpr std::int64_t kWorkPerPermutedElement = 4;
