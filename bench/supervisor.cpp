@@ -36,9 +36,9 @@ int require(int result, const char* what) {
 /// Until the other end closes. A line that a crash cut short is dropped.
 void read_lines(int pipe, const std::function<void(const std::string&)>& use) {
   std::string pending;
-  char piece[4096];
-  for (ssize_t count = 0; (count = read(pipe, piece, sizeof piece)) > 0;) {
-    pending.append(piece, count);
+  char chunk[4096];
+  for (ssize_t count = 0; (count = read(pipe, chunk, sizeof chunk)) > 0;) {
+    pending.append(chunk, count);
     for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1)) {
       use(pending.substr(0, end));
     }
@@ -51,13 +51,13 @@ void Journal::send(const Message& message) const {
   require(dprintf(pipe_, "%s", to_line(message).c_str()), "reporting a result");
 }
 
-std::string Journal::attempt(const Step& step, const std::function<void()>& work,
+std::string Journal::attempt(const Trial& trial, const std::function<void()>& work,
                              const std::function<bool()>& usable) const {
-  if (const auto found = history_.crashes.find(step.call); found != history_.crashes.end()) {
-    if (found->second.contains(step.matrix)) return found->second.at(step.matrix);
+  if (const auto found = history_.crashes.find(trial.call); found != history_.crashes.end()) {
+    if (found->second.contains(trial.matrix)) return found->second.at(trial.matrix);
     if (found->second.size() >= kMaxCrashesOfOneCall) return "not run, after crashing on other matrices";
   }
-  send({.kind = Message::Kind::step_begun, .step = step});
+  send({.kind = Message::Kind::trial_begun, .trial = trial});
   std::string failure;
   try {
     work();
@@ -65,7 +65,7 @@ std::string Journal::attempt(const Step& step, const std::function<void()>& work
     if (!usable()) throw;
     failure = error.what();
   }
-  send({.kind = Message::Kind::step_ended});
+  send({.kind = Message::Kind::trial_ended});
   return failure;
 }
 
@@ -79,12 +79,12 @@ void supervise(const std::function<void(const Journal&)>& measure,
     if (child == 0) be_child(measure, Journal(ends[1], history));
     close(ends[1]);
 
-    std::optional<Step> open_step;
+    std::optional<Trial> open_trial;
     std::string cause;
     read_lines(ends[0], [&](const std::string& line) {
       const Message message = from_line(line);
-      if (message.kind == Message::Kind::step_begun) open_step = message.step;
-      if (message.kind == Message::Kind::step_ended) open_step.reset();
+      if (message.kind == Message::Kind::trial_begun) open_trial = message.trial;
+      if (message.kind == Message::Kind::trial_ended) open_trial.reset();
       if (message.kind == Message::Kind::measured) ++history.cases_done;
       if (message.kind == Message::Kind::error) cause = message.text;
       observe(message);
@@ -98,8 +98,8 @@ void supervise(const std::function<void(const Journal&)>& measure,
       cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                   : fmt::format("exit status {}", WEXITSTATUS(status));
     }
-    // A step that crashed before is skipped, so a second crash in it would mean no progress.
-    if (!open_step || !history.crashes[open_step->call].emplace(open_step->matrix, cause).second) {
+    // A trial that crashed before is skipped, so a second crash in it would mean no progress.
+    if (!open_trial || !history.crashes[open_trial->call].emplace(open_trial->matrix, cause).second) {
       throw std::runtime_error(cause);
     }
   }

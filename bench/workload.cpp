@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kRepeatedEntries = 20e6;
 constexpr double kRepeatedResultEntries = 200e6;
-constexpr std::int64_t kMaskStep = 4;
+constexpr std::int64_t kMaskStride = 4;
 constexpr double kEqualValue = 0.75;
 constexpr std::uint64_t kMatrixSeed = 1;
 constexpr std::uint64_t kDenseSeed = 2;
@@ -136,11 +136,11 @@ BlockProduct Workload::pose_blocks(const Task& task, Types types) {
   const Sparse& a = placed(from_file_ ? block_patterns_.at(block) : *matrix_, types, copies(), block);
   fill_dense(a.cols * block, types);
 
-  const std::int64_t step = task.kind() == Kind::bsr_masked ? kMaskStep : 1;
-  const std::int64_t size = (a.rows + step - 1) / step;
+  const std::int64_t stride = task.kind() == Kind::bsr_masked ? kMaskStride : 1;
+  const std::int64_t size = (a.rows + stride - 1) / stride;
   mask_ = Buffer(Context::cpu(), size * types.index_size());
   with_index_type(types, [&]<class I>(I) {
-    tile(mask_.data<I>(), 1, size, [step](auto /*copy*/, auto i) { return i * step; });
+    tile(mask_.data<I>(), 1, size, [stride](auto /*copy*/, auto i) { return i * stride; });
   });
   mask_.move_to(context_);
   return {a, dense_, mask_};

@@ -31,7 +31,7 @@ struct SolveArguments {
   std::string plot;
   std::optional<double> rtol;
   double atol = 0;
-  std::optional<std::int64_t> max_steps;
+  std::optional<std::int64_t> max_iterations;
 };
 void run_solve(const SolveArguments& arguments, const ReadOptions& reading);
 

@@ -89,9 +89,11 @@ void add_solve(CLI::App& app, const ReadOptions& reading) {
       ->check(not_negative);
   command->add_option("--atol", arguments->atol, "See --rtol (default: 0)")->check(not_negative);
   command
-      ->add_option("--max-steps", arguments->max_steps, "Give up after this many steps for a right-hand side")
+      ->add_option("--max-iterations", arguments->max_iterations,
+                   "Give up after this many iterations for a right-hand side")
       ->check(not_negative);
-  command->add_option("--plot", arguments->plot, "Draw the residual of each step, even if the solve fails")
+  command
+      ->add_option("--plot", arguments->plot, "Draw the residual of each iteration, even if the solve fails")
       ->type_name("OUT.svg")
       ->check(require_name);
   command->callback([arguments, &reading] { run_solve(*arguments, reading); });

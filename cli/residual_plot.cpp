@@ -25,22 +25,22 @@ constexpr std::array kColors = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e6
 
 struct Curve {
   std::string_view method;
-  std::int64_t first_step;
-  /// The decimal logarithm of the relative residual at each step.
+  std::int64_t first_iteration;
+  /// The decimal logarithm of the relative residual at each iteration.
   std::vector<double> exponents;
 };
 
 std::vector<Curve> curves_of(std::span<const SolveReport> reports) {
   std::vector<Curve> curves;
   for (const SolveReport& report : reports) {
-    std::int64_t steps = 0;
+    std::int64_t iterations = 0;
     for (const Attempt& attempt : report.attempts) {
-      Curve curve{attempt.method, steps, {}};
+      Curve curve{attempt.method, iterations, {}};
       for (const double residual : attempt.convergence.history) {
         const double relative = residual / attempt.convergence.b_norm;
         if (std::isfinite(relative)) curve.exponents.push_back(std::log10(std::max(relative, kSmallest)));
       }
-      steps += attempt.convergence.steps;
+      iterations += attempt.convergence.iterations;
       if (!curve.exponents.empty()) curves.push_back(std::move(curve));
     }
   }
@@ -57,7 +57,7 @@ std::int64_t tick_spacing(std::int64_t range) {
 }
 
 struct Frame {
-  std::int64_t steps = 1;
+  std::int64_t iterations = 1;
   std::int64_t lowest = -1;
   std::int64_t highest = 0;
 
@@ -65,8 +65,8 @@ struct Frame {
     lowest = std::min(lowest, static_cast<std::int64_t>(std::floor(exponent)));
     highest = std::max(highest, static_cast<std::int64_t>(std::ceil(exponent)));
   }
-  double x(std::int64_t step) const {
-    return kLeft + kWidth * static_cast<double>(step) / static_cast<double>(steps);
+  double x(std::int64_t iteration) const {
+    return kLeft + kWidth * static_cast<double>(iteration) / static_cast<double>(iterations);
   }
   double y(double exponent) const {
     return kTop + kHeight * (static_cast<double>(highest) - exponent) / static_cast<double>(highest - lowest);
@@ -86,19 +86,19 @@ std::string axes(const Frame& frame) {
     svg += level_line(kLeft, kLeft + kWidth, y, R"(stroke="#e2e2e2")");
     svg += label(kLeft - 8, y + 4, "end", exponent == 0 ? "1" : fmt::format("1e{}", exponent));
   }
-  for (std::int64_t step = 0; step <= frame.steps; step += tick_spacing(frame.steps))
-    svg += label(std::round(frame.x(step)), kTop + kHeight + 20, "middle", grouped(step));
-  return svg + label(kLeft + kWidth / 2, kTop + kHeight + 44, "middle", "step");
+  for (std::int64_t iteration = 0; iteration <= frame.iterations; iteration += tick_spacing(frame.iterations))
+    svg += label(std::round(frame.x(iteration)), kTop + kHeight + 20, "middle", grouped(iteration));
+  return svg + label(kLeft + kWidth / 2, kTop + kHeight + 44, "middle", "iteration");
 }
 
-/// Where several steps share a pixel, it keeps the highest and the lowest, so that no peak is lost.
+/// Where several iterations share a pixel, it keeps the highest and the lowest, so that no peak is lost.
 std::string polyline(const Curve& curve, const Frame& frame, const char* color) {
   const std::int64_t count = std::ssize(curve.exponents);
-  const std::int64_t per_pixel = frame.steps / static_cast<std::int64_t>(kWidth) + 1;
+  const std::int64_t per_pixel = frame.iterations / static_cast<std::int64_t>(kWidth) + 1;
   const auto begin = curve.exponents.begin();
   std::string points;
   const auto add = [&](auto at) {
-    points += fmt::format("{:.1f},{:.1f} ", frame.x(curve.first_step + (at - begin)), frame.y(*at));
+    points += fmt::format("{:.1f},{:.1f} ", frame.x(curve.first_iteration + (at - begin)), frame.y(*at));
   };
   for (std::int64_t first = 0; first < count; first += per_pixel) {
     const auto [low, high] = std::minmax_element(begin + first, begin + std::min(first + per_pixel, count));
@@ -119,7 +119,7 @@ std::string residual_plot(std::span<const SolveReport> reports, double rtol, dou
   const std::vector<Curve> curves = curves_of(reports);
   Frame frame;
   for (const Curve& curve : curves) {
-    frame.steps = std::max(frame.steps, curve.first_step + std::ssize(curve.exponents) - 1);
+    frame.iterations = std::max(frame.iterations, curve.first_iteration + std::ssize(curve.exponents) - 1);
     for (const double exponent : curve.exponents) frame.include(exponent);
   }
   // With an absolute tolerance, each right-hand side would have a line of its own.

@@ -7,8 +7,8 @@
 
 namespace gossamer::cli {
 
-/// An SVG chart of the relative residual against the step, with a line for each attempt of each report. Its
-/// size does not grow with the steps. `title` is printable.
+/// An SVG chart of the relative residual against the iteration, with a line for each attempt of each report.
+/// Its size does not grow with the iterations. `title` is printable.
 std::string residual_plot(std::span<const SolveReport> reports, double rtol, double atol,
                           std::string_view title);
 

@@ -31,15 +31,15 @@ DenseMatrix<T> right_hand_sides(const Job& job) {
   return {rows, 1, Array(Context::cpu(), std::vector<T>(rows, T(1)))};
 }
 
-/// Shows the method, its steps, and how far the residual has come on a logarithmic scale.
+/// Shows the method, its iterations, and how far the residual has come on a logarithmic scale.
 SolveOptions options_of(const Job& job, Progress& progress) {
-  const auto show = [&progress, goal = job.rtol()](const std::string& method, std::int64_t steps,
+  const auto show = [&progress, goal = job.rtol()](const std::string& method, std::int64_t iterations,
                                                    double residual) {
     const double fraction = goal > 0 && goal < 1 ? std::log(residual) / std::log(goal) : 0;
-    progress.show(fmt::format("{}: step {}, residual {:.1e}", method, steps, residual),
+    progress.show(fmt::format("{}: iteration {}, residual {:.1e}", method, iterations, residual),
                   std::min(fraction, 1.0));
   };
-  return {job.rtol(), job.arguments.atol, job.arguments.max_steps, false, job.plot.wanted(), show};
+  return {job.rtol(), job.arguments.atol, job.arguments.max_iterations, false, job.plot.wanted(), show};
 }
 
 void draw(const Job& job, const std::vector<SolveReport>& reports) {

@@ -32,12 +32,12 @@ def pagerank(links: gossamer.dask.Matrix) -> tuple[np.ndarray, int]:
     pages, chunks = links.shape[0], (tuple(np.diff(links.cuts)),)
     degrees = (links.T @ da.ones(pages, chunks=chunks)).persist()
     rank = da.full(pages, 1 / pages, chunks=chunks)
-    for step in range(1, 100):
+    for iteration in range(1, 100):
         followed = DAMPING * (links @ (rank / da.maximum(degrees, 1)))
         # Whoever follows no link jumps to any page.
         previous, rank = rank, (followed + (1 - followed.sum()) / pages).persist()
         if abs(rank - previous).sum().compute() < 1e-9:
-            return rank.compute(), step
+            return rank.compute(), iteration
     raise RuntimeError("PageRank did not converge")
 
 
@@ -74,11 +74,13 @@ def main() -> None:
         links = gossamer.dask.from_delayed(blocks, heights=[PAGES_PER_BLOCK] * len(blocks), columns=pages).persist()
         entries = int(gossamer.dask.evaluate("sum(A)", A=links).compute())
         print(f"{links}\n{entries:,} links take {12 * entries / 1e6:.0f} MB; a worker may use {options.memory} MB")
-        rank, steps = pagerank(links)
+        rank, iterations = pagerank(links)
         seconds = time.perf_counter() - start
 
     error = residual(rank)
-    print(f"{steps} steps, {seconds:.1f} s; page {rank.argmax()} leads with {rank.max():.3e}; residual {error:.1e}")
+    print(
+        f"{iterations} iterations, {seconds:.1f} s; page {rank.argmax()} leads with {rank.max():.3e}; residual {error:.1e}"
+    )
     assert error < 1e-8
 
 

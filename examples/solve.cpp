@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
   std::cout << gs::solve(context, a, b, x, {.rtol = 1e-8}).text();
 
   const gs::Convergence run = gs::cg(context, a, b, x, {.rtol = 1e-8, .preconditioner = gs::amg(context, a)});
-  std::cout << "cg with amg: " << gs::name_of(run.stop) << " after " << run.steps << " steps\n";
+  std::cout << "cg with amg: " << gs::name_of(run.stop) << " after " << run.iterations << " iterations\n";
   return run.converged() ? 0 : 1;
 } catch (const gs::Error& error) {
   std::cerr << error.what() << '\n';

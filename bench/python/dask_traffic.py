@@ -1,4 +1,4 @@
-"""Counts the bytes that four Dask workers send each other in a step of CG, by their own counters."""
+"""Counts the bytes that four Dask workers send each other in an iteration of CG, by their own counters."""
 
 import argparse
 from pathlib import Path
@@ -14,7 +14,7 @@ import gossamer.dask
 WORKERS = 4
 
 
-def bytes_in_a_step(client, a, b, m):
+def bytes_in_a_iteration(client, a, b, m):
     totals = []
 
     def count(_):
@@ -43,7 +43,7 @@ def main():
             b = np.random.default_rng(0).normal(size=a.shape[0])
             as_cut = gossamer.dask.block_preconditioner(a, gossamer.jacobi, regroup=False)
             for label, m in (("by default", None), ("with the blocks as they are", as_cut)):
-                sent = bytes_in_a_step(client, a, b, m)
+                sent = bytes_in_a_iteration(client, a, b, m)
                 print(f"{name}, {a.shape[0]:,} rows, {label}: {sent:,} bytes, {sent / b.nbytes:.1%} of x", flush=True)
 
 

@@ -80,12 +80,12 @@ def time_preconditioners(place, name, a):
 
 
 def time_cg(place, a, b, m):
-    steps = []
-    gossamer.linalg.cg(a, b, rtol=1e-8, M=m, callback=lambda _: steps.append(None))
+    iterations = []
+    gossamer.linalg.cg(a, b, rtol=1e-8, M=m, callback=lambda _: iterations.append(None))
     (x, info), solve = place.time(lambda: gossamer.linalg.cg(a, b, rtol=1e-8, M=m))
     assert info == 0
     assert float(((a @ x - b) ** 2).sum()) <= 1.01e-16 * float((b**2).sum())
-    print(f"    cg to 1e-8: {len(steps)} steps, {solve:.2f}", flush=True)
+    print(f"    cg to 1e-8: {len(iterations)} iterations, {solve:.2f}", flush=True)
 
 
 def time_triangles(place, name, triangles, width):

@@ -16,19 +16,19 @@ template <ValueType T>
 inline constexpr double kDefaultRtol =
     std::is_same_v<T, float> || std::is_same_v<T, std::complex<float>> ? 1e-5 : 1e-8;
 
-/// Takes the steps so far and the norm of the residual. To end the solve, it throws.
-using StepCallback = std::function<void(std::int64_t steps, double residual)>;
+/// Takes the iterations so far and the norm of the residual. To end the solve, it throws.
+using IterationCallback = std::function<void(std::int64_t iterations, double residual)>;
 
 /// Ways to watch a solve. None of them changes a bit of its result.
 struct Monitor {
   /// Fills Convergence::history.
   bool history = false;
-  /// Called after every step, which on a GPU costs a wait each time. Except in gmres(), x is up to date.
-  StepCallback on_step = nullptr;
+  /// Called after every iteration, which on a GPU costs a wait each time. Except in gmres(), x is up to date.
+  IterationCallback on_iteration = nullptr;
   /// Called many times a second, at no cost.
-  StepCallback on_progress = nullptr;
+  IterationCallback on_progress = nullptr;
   /// Called with each true residual after the first, as at the end of a cycle of gmres(). x is up to date.
-  StepCallback on_restart = nullptr;
+  IterationCallback on_restart = nullptr;
 };
 
 template <ValueType T>
@@ -37,14 +37,15 @@ struct KrylovOptions {
   double rtol = kDefaultRtol<T>;
   double atol = 0;
   /// By default 10 times the number of rows, and at least 1000.
-  std::optional<std::int64_t> max_steps = std::nullopt;
+  std::optional<std::int64_t> max_iterations = std::nullopt;
   /// An approximate inverse of A. For cg() and minres() it must be Hermitian and positive definite.
   std::optional<LinearOperator<T>> preconditioner = std::nullopt;
   /// Starts from the contents of x. Otherwise x is not read, and the start is zero.
   bool use_guess = false;
-  /// This many steps that bring the residual no 1% below its lowest are stagnation. The default is generous.
+  /// This many iterations that bring the residual no 1% below its lowest are stagnation. The default is
+  /// generous.
   std::optional<std::int64_t> patience = std::nullopt;
-  /// For gmres(): the steps in a cycle, each of which keeps a vector.
+  /// For gmres(): the iterations in a cycle, each of which keeps a vector.
   std::int64_t restart = 20;
   /// Solves (A - shift I) x = b.
   double shift = 0;
@@ -64,7 +65,7 @@ struct LsqrOptions {
   /// Stops once the estimate of the condition number exceeds this, unless it is 0.
   double max_condition = 1e8;
   /// By default twice the number of columns.
-  std::optional<std::int64_t> max_steps = std::nullopt;
+  std::optional<std::int64_t> max_iterations = std::nullopt;
   bool use_guess = false;
   /// If not empty, receives an estimate of the diagonal of the inverse of adjoint(A) A + damp^2 I.
   ArrayView<T> variances{};
@@ -80,7 +81,7 @@ enum class LsqrStop {
   solved_to_precision = 4,         ///< the residual is as small as rounding allows, and misses its tolerance
   least_squares_to_precision = 5,  ///< the same for the least-squares test
   condition_beyond_precision = 6,  ///< the condition number is too large for this value type
-  unfinished = 7                   ///< the steps ran out, or a value is not finite
+  unfinished = 7                   ///< the iterations ran out, or a value is not finite
 };
 
 struct LsqrResult : Convergence {
@@ -137,7 +138,7 @@ template <class A, class T = detail::ValueOf<A>>
                          options);
 }
 
-/// BiCGSTAB, for any square A. A step takes two products.
+/// BiCGSTAB, for any square A. An iteration takes two products.
 template <class A, class T = detail::ValueOf<A>>
 [[nodiscard]] Convergence bicgstab(const Context& context, const A& a,
                                    ArrayView<const std::type_identity_t<T>> b,

@@ -1,5 +1,5 @@
 // Algebraic multigrid by smoothed aggregation: a preconditioner for the matrices of diffusion, elasticity and
-// graphs, with which a solver's count of steps hardly grows with the size of the problem.
+// graphs, with which a solver's count of iterations hardly grows with the size of the problem.
 #pragma once
 
 #include <cstdint>

@@ -15,13 +15,14 @@ namespace gossamer {
 struct Attempt {
   /// Such as "cg with amg".
   std::string method;
-  /// With no steps, if the preconditioner could not be made.
+  /// With no iterations, if the preconditioner could not be made.
   Convergence convergence;
   /// How it ended, in words.
   std::string outcome;
 };
 
-/// What a solve did. Its steps are those of all the attempts together, and their histories are with them.
+/// What a solve did. Its iterations are those of all the attempts together, and their histories are with
+/// them.
 struct SolveReport : Convergence {
   /// What was found of the matrix, in words.
   std::string matrix;
@@ -51,14 +52,15 @@ struct SolveOptions {
   /// Success is ||b - A x|| <= max(rtol ||b||, atol). By default rtol is kDefaultRtol.
   std::optional<double> rtol = std::nullopt;
   double atol = 0;
-  /// A limit on the steps of all the attempts together.
-  std::optional<std::int64_t> max_steps = std::nullopt;
+  /// A limit on the iterations of all the attempts together.
+  std::optional<std::int64_t> max_iterations = std::nullopt;
   /// Starts from the contents of x. Otherwise x is not read, and the start is zero.
   bool use_guess = false;
-  /// Keeps the residuals of each attempt's steps.
+  /// Keeps the residuals of each attempt's iterations.
   bool history = false;
-  /// Called many times a second with the method, its steps so far, and ||b - A x|| / ||b||.
-  std::function<void(const std::string& method, std::int64_t steps, double residual)> on_progress = nullptr;
+  /// Called many times a second with the method, its iterations so far, and ||b - A x|| / ||b||.
+  std::function<void(const std::string& method, std::int64_t iterations, double residual)> on_progress =
+      nullptr;
   /// The method to try first, as a report names it. That of an earlier solve saves repeating its failures.
   std::string method;
 };

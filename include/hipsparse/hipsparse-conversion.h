@@ -6,7 +6,7 @@
 GOSSAMER_HIP_BEGIN_C
 
 /* hipsparseScsr2gebsr_bufferSize, hipsparseDcsr2gebsr_bufferSize, hipsparseCcsr2gebsr_bufferSize,
- * hipsparseZcsr2gebsr_bufferSize: Always 0, and the later steps ignore their buffer. */
+ * hipsparseZcsr2gebsr_bufferSize: Always 0, and the later phases ignore their buffer. */
 #define GOSSAMER_HIPSPARSE_CSR2GEBSR_BUFFERSIZE(X, T)                                                   \
   hipsparseStatus_t hipsparse##X##csr2gebsr_bufferSize(                                                 \
       hipsparseHandle_t handle, hipsparseDirection_t dir, int m, int n, hipsparseMatDescr_t descrA,     \

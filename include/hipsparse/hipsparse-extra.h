@@ -9,7 +9,7 @@ HIPSPARSE_EXPORT hipsparseStatus_t hipsparseCreateCsrgemm2Info(csrgemm2Info_t* i
 HIPSPARSE_EXPORT hipsparseStatus_t hipsparseDestroyCsrgemm2Info(csrgemm2Info_t info);
 
 /* hipsparseScsrgemm2_bufferSizeExt, hipsparseDcsrgemm2_bufferSizeExt, hipsparseCcsrgemm2_bufferSizeExt,
- * hipsparseZcsrgemm2_bufferSizeExt: The first step, which records the terms in `info`. A NULL alpha drops A
+ * hipsparseZcsrgemm2_bufferSizeExt: The first phase, which records the terms in `info`. A NULL alpha drops A
  * B, and a NULL beta drops D. */
 #define GOSSAMER_HIPSPARSE_CSRGEMM2_BUFFERSIZEEXT(X, T)                                                    \
   hipsparseStatus_t hipsparse##X##csrgemm2_bufferSizeExt(                                                  \
@@ -19,7 +19,7 @@ HIPSPARSE_EXPORT hipsparseStatus_t hipsparseDestroyCsrgemm2Info(csrgemm2Info_t i
       const int* csrRowPtrD, const int* csrColIndD, csrgemm2Info_t info, size_t* pBufferSizeInBytes)
 GOSSAMER_HIPSPARSE_DECLARE(GOSSAMER_HIPSPARSE_CSRGEMM2_BUFFERSIZEEXT);
 
-/* The second step: C's row pointers and its count of entries. */
+/* The second phase: C's row pointers and its count of entries. */
 HIPSPARSE_EXPORT hipsparseStatus_t hipsparseXcsrgemm2Nnz(
     hipsparseHandle_t handle, int m, int n, int k, hipsparseMatDescr_t descrA, int nnzA,
     const int* csrRowPtrA, const int* csrColIndA, hipsparseMatDescr_t descrB, int nnzB, const int* csrRowPtrB,
@@ -27,7 +27,7 @@ HIPSPARSE_EXPORT hipsparseStatus_t hipsparseXcsrgemm2Nnz(
     hipsparseMatDescr_t descrC, int* csrRowPtrC, int* nnzTotalDevHostPtr, csrgemm2Info_t info, void* pBuffer);
 
 /* hipsparseScsrgemm2, hipsparseDcsrgemm2, hipsparseCcsrgemm2, hipsparseZcsrgemm2:
- * The last step: C's columns and values. Rows come out sorted, but D alone keeps its order. */
+ * The last phase: C's columns and values. Rows come out sorted, but D alone keeps its order. */
 #define GOSSAMER_HIPSPARSE_CSRGEMM2(X, T)                                                                   \
   hipsparseStatus_t hipsparse##X##csrgemm2(                                                                 \
       hipsparseHandle_t handle, int m, int n, int k, const T* alpha, hipsparseMatDescr_t descrA, int nnzA,  \
@@ -55,7 +55,7 @@ HIPSPARSE_EXPORT hipsparseStatus_t hipsparseXcsrgemmNnz(
       const int* csrColIndB, hipsparseMatDescr_t descrC, T* csrValC, const int* csrRowPtrC, int* csrColIndC)
 GOSSAMER_HIPSPARSE_DECLARE(GOSSAMER_HIPSPARSE_CSRGEMM);
 
-/* C = alpha A + beta B, in the same two steps. */
+/* C = alpha A + beta B, in the same two phases. */
 HIPSPARSE_EXPORT hipsparseStatus_t hipsparseXcsrgeamNnz(
     hipsparseHandle_t handle, int m, int n, hipsparseMatDescr_t descrA, int nnzA, const int* csrRowPtrA,
     const int* csrColIndA, hipsparseMatDescr_t descrB, int nnzB, const int* csrRowPtrB, const int* csrColIndB,

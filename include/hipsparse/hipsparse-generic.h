@@ -75,7 +75,7 @@ HIPSPARSE_EXPORT hipsparseStatus_t hipsparseSDDMM(hipsparseHandle_t handle, hips
                                                   hipDataType computeType, hipsparseSDDMMAlg_t alg,
                                                   void* externalBuffer);
 
-/* C = alpha op(A) op(B) + beta C, where C is CSR and has the product's pattern. A step with a NULL buffer
+/* C = alpha op(A) op(B) + beta C, where C is CSR and has the product's pattern. A phase with a NULL buffer
  * only reports its size. After compute, ask C for its size and set its pointers. The first buffer and the
  * operands must last until copy. */
 HIPSPARSE_EXPORT hipsparseStatus_t hipsparseSpGEMM_createDescr(hipsparseSpGEMMDescr_t* descr);

@@ -85,13 +85,13 @@ std::tuple<AnyArray, AnyArray, AnyArray, std::int64_t> read_file_part(const Queu
     auto* row = static_cast<std::int64_t*>(rows.data);
     auto* column = static_cast<std::int64_t*>(columns.data);
     auto* value = static_cast<T*>(values.data);
-    for (const auto& piece : run.entries) {
-      for (const auto& position : piece.positions) {
+    for (const auto& chunk : run.entries) {
+      for (const auto& position : chunk.positions) {
         *row++ = position.row;
         *column++ = position.column;
       }
-      value = piece.values.empty() ? std::fill_n(value, piece.size(), T(1))
-                                   : std::copy(piece.values.begin(), piece.values.end(), value);
+      value = chunk.values.empty() ? std::fill_n(value, chunk.size(), T(1))
+                                   : std::copy(chunk.values.begin(), chunk.values.end(), value);
     }
     return std::tuple(rows, columns, values, run.last_line);
   });

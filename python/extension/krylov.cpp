@@ -26,18 +26,18 @@ ArrayView<T> vector_in(const Context& context, const AnyArray& array) {
 }
 
 /// It refers to the function, and may be copied without the GIL.
-StepCallback calling(const std::optional<nb::callable>& function) {
+IterationCallback calling(const std::optional<nb::callable>& function) {
   if (!function) return nullptr;
-  return [&function = *function](std::int64_t steps, double residual) {
+  return [&function = *function](std::int64_t iterations, double residual) {
     const WithGil gil;
-    function(steps, residual);
+    function(iterations, residual);
   };
 }
 
 Convergence iterate(const Queue& queue, std::string_view method, const AnyOperator& a, const AnyArray& b,
                     const AnyArray& x, const AnyOperator* m, bool use_guess, double rtol, double atol,
-                    std::int64_t max_steps, std::int64_t restart, double shift,
-                    const std::optional<nb::callable>& on_step,
+                    std::int64_t max_iterations, std::int64_t restart, double shift,
+                    const std::optional<nb::callable>& on_iteration,
                     const std::optional<nb::callable>& on_restart) {
   constexpr std::array<std::string_view, 4> kMethods{"cg", "minres", "bicgstab", "gmres"};
   const auto* const named = std::ranges::find(kMethods, method);
@@ -45,13 +45,14 @@ Convergence iterate(const Queue& queue, std::string_view method, const AnyOperat
   const Context& context = queue.context;
   const WithoutGil unlocked;
   return with_value_type(a.dtype, [&]<class T>(T) {
-    KrylovOptions<T> options{.rtol = rtol,
-                             .atol = atol,
-                             .max_steps = max_steps,
-                             .use_guess = use_guess,
-                             .restart = restart,
-                             .shift = shift,
-                             .monitor = {.on_step = calling(on_step), .on_restart = calling(on_restart)}};
+    KrylovOptions<T> options{
+        .rtol = rtol,
+        .atol = atol,
+        .max_iterations = max_iterations,
+        .use_guess = use_guess,
+        .restart = restart,
+        .shift = shift,
+        .monitor = {.on_iteration = calling(on_iteration), .on_restart = calling(on_restart)}};
     if (m != nullptr) options.preconditioner = m->typed<T>(context);
     return detail::iterate(context, static_cast<detail::KrylovMethod>(named - kMethods.begin()),
                            a.typed<T>(context), vector_in<const T>(context, b), vector_in<T>(context, x),
@@ -61,13 +62,13 @@ Convergence iterate(const Queue& queue, std::string_view method, const AnyOperat
 
 LsqrResult least_squares(const Queue& queue, const AnyOperator& a, const AnyArray& b, const AnyArray& x,
                          bool use_guess, double damp, double atol, double btol, double max_condition,
-                         std::int64_t max_steps, const AnyArray* variances,
-                         const std::optional<nb::callable>& on_step) {
+                         std::int64_t max_iterations, const AnyArray* variances,
+                         const std::optional<nb::callable>& on_iteration) {
   const Context& context = queue.context;
   const WithoutGil unlocked;
   return with_value_type(a.dtype, [&]<class T>(T) {
-    LsqrOptions<T> options{damp,      atol,      btol, max_condition,
-                           max_steps, use_guess, {},   {.on_step = calling(on_step)}};
+    LsqrOptions<T> options{damp,           atol,      btol, max_condition,
+                           max_iterations, use_guess, {},   {.on_iteration = calling(on_iteration)}};
     if (variances != nullptr) options.variances = vector_in<T>(context, *variances);
     return detail::lsqr(context, a.typed<T>(context), vector_in<const T>(context, b),
                         vector_in<T>(context, x), options);
@@ -90,7 +91,7 @@ class AnySolver {
 
   /// A failure is in the report.
   SolveReport solve(const Queue& queue, const AnyArray& b, const AnyArray& x, bool use_guess,
-                    std::optional<double> rtol, double atol, std::optional<std::int64_t> max_steps,
+                    std::optional<double> rtol, double atol, std::optional<std::int64_t> max_iterations,
                     bool history, const std::string& method) {
     const Context& context = queue.context;
     const auto is_same = [&](const Queue& kept) { return kept.context.stream() == context.stream(); };
@@ -100,7 +101,7 @@ class AnySolver {
       return with_value_type(a_.values.dtype, [&]<class T>(T) {
         return static_cast<const Solver<T>*>(solver_.get())
             ->solve(context, vector_in<const T>(context, b), vector_in<T>(context, x),
-                    {rtol, atol, max_steps, use_guess, history, nullptr, method});
+                    {rtol, atol, max_iterations, use_guess, history, nullptr, method});
       });
     } catch (const ConvergenceError& error) {
       return error.report();
@@ -118,7 +119,7 @@ class AnySolver {
 void bind_krylov(nb::module_& module) {
   nb::class_<Convergence>(module, "Convergence")
       .def_prop_ro("stop", [](const Convergence& run) { return name_of(run.stop); })
-      .def_ro("steps", &Convergence::steps)
+      .def_ro("iterations", &Convergence::iterations)
       .def_ro("residual", &Convergence::residual)
       .def_ro("b_norm", &Convergence::b_norm)
       .def_ro("history", &Convergence::history);
@@ -140,12 +141,12 @@ void bind_krylov(nb::module_& module) {
   nb::class_<AnySolver>(module, "Solver")
       .def(nb::init<const Queue&, AnySparse>(), Unlocked())
       .def("solve", &AnySolver::solve, "queue"_a, "b"_a, "x"_a, "use_guess"_a, "rtol"_a.none(), "atol"_a,
-           "max_steps"_a.none(), "history"_a, "method"_a);
+           "max_iterations"_a.none(), "history"_a, "method"_a);
   module.def("iterate", &iterate, "queue"_a, "method"_a, "a"_a, "b"_a, "x"_a, "m"_a.none(), "use_guess"_a,
-             "rtol"_a, "atol"_a, "max_steps"_a, "restart"_a = 1, "shift"_a = 0.0, "on_step"_a = nb::none(),
-             "on_restart"_a = nb::none());
+             "rtol"_a, "atol"_a, "max_iterations"_a, "restart"_a = 1, "shift"_a = 0.0,
+             "on_iteration"_a = nb::none(), "on_restart"_a = nb::none());
   module.def("lsqr", &least_squares, "queue"_a, "a"_a, "b"_a, "x"_a, "use_guess"_a, "damp"_a, "atol"_a,
-             "btol"_a, "max_condition"_a, "max_steps"_a, "variances"_a.none(), "on_step"_a.none());
+             "btol"_a, "max_condition"_a, "max_iterations"_a, "variances"_a.none(), "on_iteration"_a.none());
   module.def("is_hermitian", &is_hermitian, Unlocked());
 }
 

@@ -110,7 +110,7 @@ class Operator:
 
 class Convergence:
     stop: str
-    steps: int
+    iterations: int
     residual: float
     b_norm: float
     history: list[float]
@@ -143,7 +143,7 @@ class Solver:
         use_guess: bool,
         rtol: float | None,
         atol: float,
-        max_steps: int | None,
+        max_iterations: int | None,
         history: bool,
         method: str,
     ) -> SolveReport: ...
@@ -158,10 +158,10 @@ def iterate(
     use_guess: bool,
     rtol: float,
     atol: float,
-    max_steps: int,
+    max_iterations: int,
     restart: int = 1,
     shift: float = 0.0,
-    on_step: Callable[[int, float], object] | None = None,
+    on_iteration: Callable[[int, float], object] | None = None,
     on_restart: Callable[[int, float], object] | None = None,
 ) -> Convergence: ...
 def lsqr(
@@ -174,9 +174,9 @@ def lsqr(
     atol: float,
     btol: float,
     max_condition: float,
-    max_steps: int,
+    max_iterations: int,
     variances: Array | None,
-    on_step: Callable[[int, float], object] | None,
+    on_iteration: Callable[[int, float], object] | None,
 ) -> LsqrResult: ...
 def is_hermitian(queue: Queue, a: Operator) -> bool: ...
 

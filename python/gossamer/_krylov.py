@@ -11,7 +11,7 @@ from gossamer._tracking import uncompiled
 
 Callback = Callable[[Any], object]
 
-_MOST_STEPS = 2**62
+_MOST_ITERATIONS = 2**62
 _BICGSTAB_BREAKDOWN = -10
 
 
@@ -22,20 +22,20 @@ def count_of(value: Any, name: str, default: int, least: int = 0) -> int:
     count = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
     if count < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
-    return min(count, _MOST_STEPS)
+    return min(count, _MOST_ITERATIONS)
 
 
-def info_of(method: str, stop: str, steps: int) -> int:
+def info_of(method: str, stop: str, iterations: int) -> int:
     if stop == "converged":
         return 0
-    return _BICGSTAB_BREAKDOWN if method == "bicgstab" and stop == "breakdown" else max(steps, 1)
+    return _BICGSTAB_BREAKDOWN if method == "bicgstab" and stop == "breakdown" else max(iterations, 1)
 
 
 def _iterate(
-    method: str, system: LinearSystem, rtol: float, atol: float, max_steps: int, **options: Any
+    method: str, system: LinearSystem, rtol: float, atol: float, max_iterations: int, **options: Any
 ) -> _core.Convergence:
     operands = system.a, system.b, system.solution, system.m, system.has_guess
-    return _core.iterate(system.context.queue, method, *operands, float(rtol), float(atol), max_steps, **options)
+    return _core.iterate(system.context.queue, method, *operands, float(rtol), float(atol), max_iterations, **options)
 
 
 def _with_x(callback: Callback | None, system: LinearSystem) -> Callable[[int, float], object] | None:
@@ -43,7 +43,7 @@ def _with_x(callback: Callback | None, system: LinearSystem) -> Callable[[int, f
         return None
     # An immutable array may remember its values on the host, so it gets a copy of each iterate.
     library = system.context.library
-    return lambda steps, residual: callback(system.x if library.mutable else library.copy(system.x))
+    return lambda iterations, residual: callback(system.x if library.mutable else library.copy(system.x))
 
 
 def _solve_square(
@@ -52,14 +52,14 @@ def _solve_square(
     if is_partitioned(a):
         from gossamer.dask._solvers import iterate
 
-        x, stop, steps = iterate(
+        x, stop, iterations = iterate(
             method, a, b, x0, rtol, atol, count_of(maxiter, "maxiter", 10 * a.shape[0]), m, callback
         )
-        return x, info_of(method, stop, steps)
+        return x, info_of(method, stop, iterations)
     system = LinearSystem(a, b, x0, m)
-    max_steps = count_of(maxiter, "maxiter", max(10 * system.rows, 1000))
-    run = _iterate(method, system, rtol, atol, max_steps, on_step=_with_x(callback, system))
-    return system.x, info_of(method, run.stop, run.steps)
+    max_iterations = count_of(maxiter, "maxiter", max(10 * system.rows, 1000))
+    run = _iterate(method, system, rtol, atol, max_iterations, on_iteration=_with_x(callback, system))
+    return system.x, info_of(method, run.stop, run.iterations)
 
 
 @uncompiled
@@ -80,7 +80,7 @@ def cg(
     `M` approximates its inverse, and may also be a plain function. x is an array of the same library as `b`.
 
     `info` is 0 only if ``norm(b - A @ x) <= max(rtol * norm(b), atol)``, computed afresh. Otherwise it is the number
-    of steps taken, which is below `maxiter` if more could not have helped. ``callback(x)`` follows every step.
+    of iterations taken, which is below `maxiter` if more could not have helped. ``callback(x)`` follows every iteration.
     """
     return _solve_square("cg", A, b, x0, rtol, atol, maxiter, M, callback)
 
@@ -124,13 +124,15 @@ def minres(
     for name, part in (("matrix", system.a), ("preconditioner", system.m)):
         if check and part is not None and not _core.is_hermitian(system.context.queue, part):
             raise ValueError(f"non-symmetric {name}")
-    max_steps = count_of(maxiter, "maxiter", max(20 * system.rows, 1000))
-    run = _iterate("minres", system, rtol, 0.0, max_steps, shift=float(shift), on_step=_with_x(callback, system))
+    max_iterations = count_of(maxiter, "maxiter", max(20 * system.rows, 1000))
+    run = _iterate(
+        "minres", system, rtol, 0.0, max_iterations, shift=float(shift), on_iteration=_with_x(callback, system)
+    )
     if run.stop == "indefinite":
         raise ValueError("indefinite preconditioner: minres needs a positive definite M")
     if show:
-        print(f"minres: {run.stop} after {run.steps} steps; norm(b - A x) = {run.residual:.3e}")
-    return system.x, info_of("minres", run.stop, run.steps)
+        print(f"minres: {run.stop} after {run.iterations} iterations; norm(b - A x) = {run.residual:.3e}")
+    return system.x, info_of("minres", run.stop, run.iterations)
 
 
 @uncompiled
@@ -147,26 +149,26 @@ def gmres(
     callback: Callback | None = None,
     callback_type: Literal["x", "pr_norm", "legacy"] | None = None,
 ) -> tuple[Dense, int]:
-    """GMRES, for any square `A`, in at most `maxiter` cycles of `restart` steps, by default 20. See cg() for the rest.
+    """GMRES, for any square `A`, in at most `maxiter` cycles of `restart` iterations, by default 20. See cg() for the rest.
 
     With ``callback_type="x"`` the callback gets x after each cycle. With "pr_norm" it gets the relative residual after
-    each step. `M` is applied on the right, so that is the residual of the system itself. "legacy", the default, is the
-    same, except that with a callback `maxiter` counts steps.
+    each iteration. `M` is applied on the right, so that is the residual of the system itself. "legacy", the default, is the
+    same, except that with a callback `maxiter` counts iterations.
     """
     if callback_type not in ("x", "pr_norm", "legacy", None):
         raise ValueError(f"callback_type must be 'x', 'pr_norm' or 'legacy', not {callback_type!r}")
     system = LinearSystem(A, b, x0, M)
     cycle = max(min(count_of(restart, "restart", 20, least=1), system.rows), 1)
     counted = 1 if callback is not None and callback_type in ("legacy", None) else cycle
-    max_steps = min(count_of(maxiter, "maxiter", max(10 * system.rows, 1000)) * counted, _MOST_STEPS)
+    max_iterations = min(count_of(maxiter, "maxiter", max(10 * system.rows, 1000)) * counted, _MOST_ITERATIONS)
     options: dict[str, Any] = {"restart": cycle}
     if callback_type == "x":
         options["on_restart"] = _with_x(callback, system)
     elif callback is not None:
         b_norm = _iterate("gmres", system, 0.0, 0.0, 0).b_norm
-        options["on_step"] = lambda steps, residual: callback(residual / b_norm)
-    run = _iterate("gmres", system, rtol, atol, max_steps, **options)
-    return system.x, info_of("gmres", run.stop, -(-run.steps // counted))
+        options["on_iteration"] = lambda iterations, residual: callback(residual / b_norm)
+    run = _iterate("gmres", system, rtol, atol, max_iterations, **options)
+    return system.x, info_of("gmres", run.stop, -(-run.iterations // counted))
 
 
 @uncompiled
@@ -188,7 +190,7 @@ def lsqr(
 
     Returns SciPy's ``(x, istop, itn, r1norm, r2norm, anorm, acond, arnorm, xnorm, var)``. The residuals' norms are
     computed afresh, and `istop` is 1 or 2 only if they pass that test; it is 4 or 5 if only the method's estimates did.
-    It is 7 if the steps ran out or a value is not finite. An operator needs an `rmatvec`.
+    It is 7 if the iterations ran out or a value is not finite. An operator needs an `rmatvec`.
     """
     system = LinearSystem(A, b, x0, square=False)
     context, library = system.context, system.context.library
@@ -208,6 +210,6 @@ def lsqr(
         _with_x(callback, system),
     )
     if show:
-        print(f"lsqr: istop {run.reason} after {run.steps} steps; norm(b - A x) = {run.residual:.3e}")
+        print(f"lsqr: istop {run.reason} after {run.iterations} iterations; norm(b - A x) = {run.residual:.3e}")
     norms = run.residual, run.damped_residual, run.a_norm, run.condition, run.normal_residual, run.x_norm
-    return system.x, run.reason, run.steps, *norms, variances.real
+    return system.x, run.reason, run.iterations, *norms, variances.real

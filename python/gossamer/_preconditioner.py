@@ -103,7 +103,7 @@ class Preconditioner(NotAnArray):
         return bool(dtype == self.dtype)
 
     def _operator(self, context: DeviceContext, dtype: Dtype) -> _core.Operator | None:
-        """For our own solvers, which then need no Python between their steps."""
+        """For our own solvers, which then need no Python between their iterations."""
         require_same_device({"the matrix": context.device, "M": self._view.storage.device})
         return self._native(context, dtype, False) if self._computes_in(dtype) else None
 

@@ -1,4 +1,4 @@
-"""Gradients of a solve, by a solve with the adjoint. No step of the method is recorded."""
+"""Gradients of a solve, by a solve with the adjoint. No iteration of the method is recorded."""
 
 from typing import Any
 

@@ -30,10 +30,10 @@ class SolveReport:
     #: "converged", or the kind of failure, such as "stagnation" or "no_solution".
     stop: str
     #: Of all the attempts together.
-    steps: int
+    iterations: int
     #: ``norm(b - A @ x) / norm(b)``, computed afresh.
     residual: float
-    #: For each attempt, its method and the relative residuals at its start and after each step.
+    #: For each attempt, its method and the relative residuals at its start and after each iteration.
     history: list[tuple[str, list[float]]] = dataclasses.field(repr=False)
     text: str = dataclasses.field(repr=False)
 
@@ -54,7 +54,7 @@ def _report_of(native: _core.SolveReport) -> SolveReport:
     runs = [(each.method, each.convergence) for each in native.attempts]
     history = [(method, [norm / run.b_norm for norm in run.history]) for method, run in runs]
     residual = native.residual / (native.b_norm or 1.0)
-    return SolveReport(native.method or None, native.stop, native.steps, residual, history, native.text().rstrip())
+    return SolveReport(native.method or None, native.stop, native.iterations, residual, history, native.text().rstrip())
 
 
 def _requires_grad(*operands: Any) -> bool:
@@ -199,7 +199,7 @@ def solve(
     `A` is a square Matrix or anything that makes one, and `b` is a vector or a matrix of right-hand sides. It returns
     only if ``norm(b - A @ x) <= max(rtol * norm(b), atol)``, computed afresh. Otherwise it raises ConvergenceError,
     a numpy.linalg.LinAlgError that names the cause. `rtol` is by default 1e-8, or 1e-5 in single precision. `maxiter`
-    limits the steps of all the methods together.
+    limits the iterations of all the methods together.
 
     `method` is the one to try first, as a report names it. Each column of `b` starts with the one that solved the last.
 

@@ -23,7 +23,7 @@ def shuffled(a):
 
 
 @pytest.mark.parametrize("method", [linalg.cg, linalg.bicgstab])
-def test_steps_are_those_on_one_machine(method):
+def test_iterations_are_those_on_one_machine(method):
     a = A if method is linalg.cg else sp.csr_array(A + 0.3j * sp.triu(A, 1))
     ours, theirs = [], []
     x, info = method(gd.partition(a.T, blocks=3).T, da.from_array(B * 1e-200, chunks=20), callback=ours.append)
@@ -55,16 +55,16 @@ def test_regrouped_rows_are_not_seen_outside():
     source = sp.block_diag([shuffled(poisson(80) + sp.eye_array(6400)), 3 * sp.eye_array(100)], format="csr")
     b, a = np.random.default_rng(1).normal(size=6500), gd.partition(source, blocks=3)
     kept, regrouped = (gd.block_preconditioner(a, gossamer.amg, regroup=option) for option in (False, True))
-    steps = {kept: [], regrouped: []}
-    for m, seen in steps.items():
+    iterations = {kept: [], regrouped: []}
+    for m, seen in iterations.items():
         # Another matrix than M's follows M's groups.
         x, info = linalg.cg(2 * a, b, b, M=m, rtol=1e-3, callback=seen.append)
         assert info == 0 and x.chunks == a.sum(axis=1).chunks
         assert np.linalg.norm(b - 2 * source @ x.compute()) <= 1e-3 * np.linalg.norm(b)
-    assert len(steps[regrouped]) < len(steps[kept])
+    assert len(iterations[regrouped]) < len(iterations[kept])
 
 
-def test_a_step_moves_only_halos_and_survives_a_worker():
+def test_an_iteration_moves_only_halos_and_survives_a_worker():
     side = 100
     source = shuffled(poisson(side) + 4 * sp.eye_array(side**2))
     b = np.random.default_rng(1).normal(size=side**2)
@@ -85,15 +85,15 @@ def test_a_step_moves_only_halos_and_survives_a_worker():
 
         victim = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
         (worker,) = (each for each in cluster.workers.values() if each.address == victim)
-        steps = []
+        iterations = []
 
-        def lose_in_third_step(x):
-            steps.append(None)
-            if len(steps) == 3:
+        def lose_in_third_iteration(x):
+            iterations.append(None)
+            if len(iterations) == 3:
                 client.sync(worker.close)  # It hands over nothing.
 
         # The others would try to reach it for half a minute.
         with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
-            x, info = linalg.cg(a, b, rtol=1e-2, M=m, callback=lose_in_third_step)
+            x, info = linalg.cg(a, b, rtol=1e-2, M=m, callback=lose_in_third_iteration)
         assert info == 0 and x.compute().tobytes() == expected.tobytes()
         assert victim not in client.nthreads()

@@ -65,7 +65,7 @@ def test_operators_and_callbacks_are_taken(place, method):
     place.check(run(a, b, x, rtol=1e-8)[0], place.host(x))
 
 
-def test_steps_and_results_are_those_of_scipy():
+def test_iterations_and_results_are_those_of_scipy():
     for method, options in (("cg", {}), ("bicgstab", {}), ("gmres", {"callback_type": "pr_norm", "restart": 9})):
         ours, theirs = [], []
         getattr(linalg, method)(A, B, callback=lambda x, to=ours: to.append(np.array(x)), **options)
@@ -140,7 +140,7 @@ def test_a_solver_serves_many_right_hand_sides_and_tells_what_it_did(place):
     assert [report.method for report in reports] == ["cg with jacobi", None, "cg with jacobi"]
     first = reports[0]
     assert first.residual == pytest.approx(residual(A, place.host(x)[:, 0], B), rel=1e-3)
-    assert len(first.history[0][1]) == first.steps + 1 and "symmetric, with a positive diagonal" in str(first)
+    assert len(first.history[0][1]) == first.iterations + 1 and "symmetric, with a positive diagonal" in str(first)
     place.check(pickle.loads(pickle.dumps(solver)).solve(place.dense(B)), place.host(x)[:, 0])
     with pytest.raises(np.linalg.LinAlgError, match="rounding errors") as caught:
         solver.solve(place.dense(B), rtol=1e-20)
@@ -152,7 +152,7 @@ def test_later_columns_skip_the_methods_that_failed(place):
     x, (first, second) = linalg.solve(place.matrix(a), place.dense(b), report=True)
     np.testing.assert_allclose(a @ place.host(x), b, atol=1e-6)
     assert len(first.history) == 2 and [method for method, _ in second.history] == [first.method]
-    assert linalg.solve(place.matrix(a), place.dense(B), method="gmres with lu", report=True)[1].steps == 1
+    assert linalg.solve(place.matrix(a), place.dense(B), method="gmres with lu", report=True)[1].iterations == 1
 
 
 @settings(max_examples=25)
@@ -244,7 +244,7 @@ def test_a_sparse_tensor_and_a_solver_carry_gradients(torch_place):
 
 
 @pytest.mark.parametrize("name", ["nos1", "nos3", "nos6"])
-def test_real_matrices_take_about_as_many_steps_as_in_scipy(name):
+def test_real_matrices_take_about_as_many_iterations_as_in_scipy(name):
     path = MATRICES / f"{name}.mtx.gz"
     if not path.exists():
         pytest.skip(f"{path} is absent")

@@ -30,12 +30,12 @@ def dominant(random, size, dtype):
     return a
 
 
-def cg_steps(a, multiply):
+def cg_iterations(a, multiply):
     b = np.random.default_rng(0).standard_normal(a.shape[0])
-    m, steps = scipy.sparse.linalg.LinearOperator(a.shape, multiply, dtype=a.dtype), []
-    _, info = scipy.sparse.linalg.cg(a, b, rtol=1e-8, M=m, maxiter=200, callback=steps.append)
+    m, iterations = scipy.sparse.linalg.LinearOperator(a.shape, multiply, dtype=a.dtype), []
+    _, info = scipy.sparse.linalg.cg(a, b, rtol=1e-8, M=m, maxiter=200, callback=iterations.append)
     assert info == 0
-    return len(steps)
+    return len(iterations)
 
 
 def on_host(place, m):
@@ -130,7 +130,7 @@ def with_jumps(side):
 
 
 @pytest.mark.parametrize("problem", ["plane", "cube", "anisotropic", "rotated", "jumps", "elasticity"])
-def test_amg_needs_at_most_half_as_many_steps_again_as_pyamg(problem):
+def test_amg_needs_at_most_half_as_many_iterations_again_as_pyamg(problem):
     pyamg = pytest.importorskip("pyamg")
     gallery, motions = pyamg.gallery, None
     if problem == "elasticity":
@@ -144,13 +144,13 @@ def test_amg_needs_at_most_half_as_many_steps_again_as_pyamg(problem):
         a.indices, a.indptr = a.indices.astype(np.int32), a.indptr.astype(np.int32)
     ours = gossamer.amg(a, near_null_space=motions)
     theirs = pyamg.smoothed_aggregation_solver(a, B=motions).aspreconditioner()
-    assert cg_steps(a, ours.matvec) <= 1.5 * cg_steps(a, theirs.matvec)
+    assert cg_iterations(a, ours.matvec) <= 1.5 * cg_iterations(a, theirs.matvec)
     assert ours.operator_complexity < 2
 
 
-def test_the_steps_of_amg_hardly_grow(place):
+def test_the_iterations_of_amg_hardly_grow(place):
     for a in (poisson(30), poisson(300), with_jumps(120)):
-        assert cg_steps(a, on_host(place, gossamer.amg(place.matrix(a)))) <= 18
+        assert cg_iterations(a, on_host(place, gossamer.amg(place.matrix(a)))) <= 18
 
 
 def test_amg_takes_new_values(place):

@@ -58,11 +58,11 @@ def test_factorisations_recover_the_factors(place, random, size, dtype):
 
 
 def iterations(solver, a, b, preconditioner):
-    steps = []
-    x, info = solver(a, b, M=preconditioner, callback=steps.append)
+    iterations = []
+    x, info = solver(a, b, M=preconditioner, callback=iterations.append)
     assert info == 0
     assert float(abs(a @ x - b).max()) < 1e-3
-    return len(steps)
+    return len(iterations)
 
 
 @pytest.mark.parametrize(("solver", "factor"), [("cg", gossamer.ic0), ("bicg", gossamer.ilu0)])

@@ -1,5 +1,5 @@
 // The removed calls whose types are run-time values, as hipSPARSE's generic calls.
-#include "cusparse_legacy/steps.hpp"
+#include "cusparse_legacy/composite.hpp"
 
 namespace gossamer::legacy {
 namespace {
@@ -47,8 +47,8 @@ cusparseStatus_t constrained_product(Call* call, cusparseHandle_t handle, cuspar
                                      cusparseOperation_t op_b, const void* alpha, cusparseDnMatDescr_t a,
                                      cusparseDnMatDescr_t b, const void* beta, cusparseSpMatDescr_t c,
                                      cudaDataType type, Last last) {
-  return in_steps(handle, [&](const Steps& steps) {
-    steps(call, op_a, op_b, alpha, dense_matrix(a).get(), dense_matrix(b).get(), beta, csr_matrix(c).get(),
+  return composite(handle, [&](const Calls& calls) {
+    calls(call, op_a, op_b, alpha, dense_matrix(a).get(), dense_matrix(b).get(), beta, csr_matrix(c).get(),
           type, HIPSPARSE_SDDMM_ALG_DEFAULT, last);
   });
 }
@@ -71,7 +71,7 @@ cusparseStatus_t cusparseCsrmvEx_bufferSize(
     cudaDataType /*csrValAtype*/, const int* /*csrRowPtrA*/, const int* /*csrColIndA*/, const void* /*x*/,
     cudaDataType /*xtype*/, const void* /*beta*/, cudaDataType betatype, void* /*y*/, cudaDataType /*ytype*/,
     cudaDataType executiontype, size_t* bufferSizeInBytes) {
-  return in_steps(handle, [&](const Steps&) {
+  return composite(handle, [&](const Calls&) {
     check_csrmv(alg, descrA, alphatype == executiontype && betatype == executiontype);
     require(m >= 0 && n >= 0 && nnz >= 0);
     required(bufferSizeInBytes) = gossamer::hipsparse::kTokenBufferBytes;
@@ -84,13 +84,13 @@ cusparseStatus_t cusparseCsrmvEx(cusparseHandle_t handle, cusparseAlgMode_t alg,
                                  const int* csrRowPtrA, const int* csrColIndA, const void* x,
                                  cudaDataType xtype, const void* beta, cudaDataType betatype, void* y,
                                  cudaDataType ytype, cudaDataType executiontype, void* buffer) {
-  return in_steps(handle, [&](const Steps& steps) {
+  return composite(handle, [&](const Calls& calls) {
     check_csrmv(alg, descrA, alphatype == executiontype && betatype == executiontype);
     const auto a = owned<const void>(hipsparseDestroySpMat, hipsparseCreateConstCsr, m, n, nnz, csrRowPtrA,
                                      csrColIndA, csrValA, HIPSPARSE_INDEX_32I, HIPSPARSE_INDEX_32I,
                                      translated(cusparseGetMatIndexBase(descrA)), translated(csrValAtype));
     const bool as_stored = transA == CUSPARSE_OPERATION_NON_TRANSPOSE;
-    steps(hipsparseSpMV, transA, alpha, a.get(), dense_vector(as_stored ? n : m, x, xtype).get(), beta,
+    calls(hipsparseSpMV, transA, alpha, a.get(), dense_vector(as_stored ? n : m, x, xtype).get(), beta,
           dense_vector(as_stored ? m : n, y, ytype).get(), executiontype, HIPSPARSE_SPMV_ALG_DEFAULT, buffer);
   });
 }
@@ -100,9 +100,9 @@ cusparseStatus_t cusparseCsr2cscEx(cusparseHandle_t handle, int m, int n, int nn
                                    void* cscVal, cudaDataType cscValtype, int* cscRowInd, int* cscColPtr,
                                    cusparseAction_t copyValues, cusparseIndexBase_t idxBase,
                                    cudaDataType /*executiontype*/) {
-  return in_steps(handle, [&](const Steps& steps) {
+  return composite(handle, [&](const Calls& calls) {
     require(csrValtype == cscValtype, CUSPARSE_STATUS_NOT_SUPPORTED);
-    steps(hipsparseCsr2cscEx2, m, n, nnz, csrVal, csrRowPtr, csrColInd, cscVal, cscColPtr, cscRowInd,
+    calls(hipsparseCsr2cscEx2, m, n, nnz, csrVal, csrRowPtr, csrColInd, cscVal, cscColPtr, cscRowInd,
           csrValtype, copyValues, idxBase, HIPSPARSE_CSR2CSC_ALG1, unused_buffer());
   });
 }

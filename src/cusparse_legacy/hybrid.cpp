@@ -15,54 +15,54 @@ struct Target {
   /// cuSPARSE took any width, but hipSPARSE refuses one that is mostly padding. No program can see the split,
   /// so it is always the automatic one.
   template <class T>
-  void from_csr(const Steps& steps, int m, int n, cusparseMatDescr_t descriptor, const T* values,
+  void from_csr(const Calls& calls, int m, int n, cusparseMatDescr_t descriptor, const T* values,
                 const int* offsets, const int* columns) const {
-    steps(Typed<T>::csr2hyb, m, n, descriptor, values, offsets, columns, matrix.parts.get(), 0,
+    calls(Typed<T>::csr2hyb, m, n, descriptor, values, offsets, columns, matrix.parts.get(), 0,
           HIPSPARSE_HYB_PARTITION_AUTO);
-    matrix = {matrix.parts, m, n, n == 0 ? 0 : steps.entry_count(offsets, m, descriptor)};
+    matrix = {matrix.parts, m, n, n == 0 ? 0 : calls.entry_count(offsets, m, descriptor)};
   }
 
   template <class T>
-  void from_csc(const Steps& steps, int m, int n, cusparseMatDescr_t descriptor, const T* values,
+  void from_csc(const Calls& calls, int m, int n, cusparseMatDescr_t descriptor, const T* values,
                 const int* rows, const int* offsets) const {
     require(m >= 0);
-    const int nnz = steps.entry_count(offsets, n, descriptor);
-    Compressed<T> csr(steps, m, nnz);
-    steps(Typed<T>::csr2csc, n, m, nnz, values, offsets, rows, csr.values.data(), csr.indices.data(),
+    const int nnz = calls.entry_count(offsets, n, descriptor);
+    Compressed<T> csr(calls, m, nnz);
+    calls(Typed<T>::csr2csc, n, m, nnz, values, offsets, rows, csr.values.data(), csr.indices.data(),
           csr.offsets.data(), CUSPARSE_ACTION_NUMERIC, cusparseGetMatIndexBase(descriptor));
-    from_csr(steps, m, n, descriptor, csr.values.data(), csr.offsets.data(), csr.indices.data());
+    from_csr(calls, m, n, descriptor, csr.values.data(), csr.offsets.data(), csr.indices.data());
   }
 
   /// In host pointer mode.
   template <class T>
-  void from_dense(const Steps& steps, int m, int n, cusparseMatDescr_t descriptor, const T* cells,
+  void from_dense(const Calls& calls, int m, int n, cusparseMatDescr_t descriptor, const T* cells,
                   int lda) const {
     require(m >= 0);
-    Array<int> counts = steps.scratch<int>(m);
+    Array<int> counts = calls.scratch<int>(m);
     int nnz = 0;
-    steps(Typed<T>::nnz, CUSPARSE_DIRECTION_ROW, m, n, descriptor, cells, lda, counts.data(), &nnz);
-    Compressed<T> csr(steps, m, nnz);
-    steps(Typed<T>::dense2csr, m, n, descriptor, cells, lda, counts.data(), csr.values.data(),
+    calls(Typed<T>::nnz, CUSPARSE_DIRECTION_ROW, m, n, descriptor, cells, lda, counts.data(), &nnz);
+    Compressed<T> csr(calls, m, nnz);
+    calls(Typed<T>::dense2csr, m, n, descriptor, cells, lda, counts.data(), csr.values.data(),
           csr.offsets.data(), csr.indices.data());
-    from_csr(steps, m, n, descriptor, csr.values.data(), csr.offsets.data(), csr.indices.data());
+    from_csr(calls, m, n, descriptor, csr.values.data(), csr.offsets.data(), csr.indices.data());
   }
 
   cusparseHybMat& matrix;
 };
 
 template <class T>
-void to_csc(const Steps& steps, cusparseMatDescr_t descriptor, cusparseHybMat_t a, T* values, int* rows,
+void to_csc(const Calls& calls, cusparseMatDescr_t descriptor, cusparseHybMat_t a, T* values, int* rows,
             int* offsets) {
-  const Compressed<T> csr = to_csr<T>(steps, descriptor, a);
-  steps(Typed<T>::csr2csc, a->rows, a->cols, a->nnz, csr.values.data(), csr.offsets.data(),
+  const Compressed<T> csr = to_csr<T>(calls, descriptor, a);
+  calls(Typed<T>::csr2csc, a->rows, a->cols, a->nnz, csr.values.data(), csr.offsets.data(),
         csr.indices.data(), values, rows, offsets, CUSPARSE_ACTION_NUMERIC,
         cusparseGetMatIndexBase(descriptor));
 }
 
 template <class T>
-void to_dense(const Steps& steps, cusparseMatDescr_t descriptor, cusparseHybMat_t a, T* cells, int lda) {
-  const Compressed<T> csr = to_csr<T>(steps, descriptor, a);
-  steps(Typed<T>::csr2dense, a->rows, a->cols, descriptor, csr.values.data(), csr.offsets.data(),
+void to_dense(const Calls& calls, cusparseMatDescr_t descriptor, cusparseHybMat_t a, T* cells, int lda) {
+  const Compressed<T> csr = to_csr<T>(calls, descriptor, a);
+  calls(Typed<T>::csr2dense, a->rows, a->cols, descriptor, csr.values.data(), csr.offsets.data(),
         csr.indices.data(), cells, lda);
 }
 
@@ -98,16 +98,16 @@ cusparseStatus_t cusparseDestroyHybMat(cusparseHybMat_t hybA) {
   GOSSAMER_CUSPARSE_HYB2CSR(X, T) { \
     return forward(hipsparse##X##hyb2csr, handle, descrA, parts_of(hybA), csrValA, csrRowPtrA, csrColIndA); \
   } \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_HYB2CSC(X, T), to_csc(steps, descrA, hybA, cscValA, cscRowIndA, cscColPtrA)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_HYB2DENSE(X, T), to_dense(steps, descrA, hybA, A, lda)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSR2HYB(X, T), \
-                    TARGET.from_csr(steps, m, n, descrA, csrValA, csrRowPtrA, csrColIndA)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSC2HYB(X, T), \
-                    TARGET.from_csc(steps, m, n, descrA, cscValA, cscRowIndA, cscColPtrA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_HYB2CSC(X, T), to_csc(calls, descrA, hybA, cscValA, cscRowIndA, cscColPtrA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_HYB2DENSE(X, T), to_dense(calls, descrA, hybA, A, lda)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSR2HYB(X, T), \
+                    TARGET.from_csr(calls, m, n, descrA, csrValA, csrRowPtrA, csrColIndA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSC2HYB(X, T), \
+                    TARGET.from_csc(calls, m, n, descrA, cscValA, cscRowIndA, cscColPtrA)) \
   GOSSAMER_CUSPARSE_DENSE2HYB(X, T) { \
     gossamer::hipsparse::unused(nnzPerRow); \
-    const auto convert = [&](const Steps& steps) { TARGET.from_dense(steps, m, n, descrA, A, lda); }; \
-    return in_steps(handle, convert, /*host_pointers=*/true); \
+    const auto convert = [&](const Calls& calls) { TARGET.from_dense(calls, m, n, descrA, A, lda); }; \
+    return composite(handle, convert, /*host_pointers=*/true); \
   }
 // clang-format on
 GOSSAMER_LEGACY_FOR_EACH_TYPE(INSTANTIATE)

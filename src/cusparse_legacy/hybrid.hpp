@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cusparse_legacy/steps.hpp"
+#include "cusparse_legacy/composite.hpp"
 
 /// hipSPARSE's matrix, and the sizes that it does not tell.
 struct cusparseHybMat {
@@ -13,10 +13,10 @@ struct cusparseHybMat {
 namespace gossamer::legacy {
 
 template <class T>
-Compressed<T> to_csr(const Steps& steps, cusparseMatDescr_t descriptor, cusparseHybMat_t hybrid) {
+Compressed<T> to_csr(const Calls& calls, cusparseMatDescr_t descriptor, cusparseHybMat_t hybrid) {
   const cusparseHybMat& a = required(hybrid);
-  Compressed<T> csr(steps, a.rows, a.nnz);
-  steps(Typed<T>::hyb2csr, DescriptorCopy(descriptor).as_general(), a.parts.get(), csr.values.data(),
+  Compressed<T> csr(calls, a.rows, a.nnz);
+  calls(Typed<T>::hyb2csr, DescriptorCopy(descriptor).as_general(), a.parts.get(), csr.values.data(),
         csr.offsets.data(), csr.indices.data());
   return csr;
 }

@@ -37,8 +37,8 @@ struct System {
   DescriptorCopy general() const { return DescriptorCopy(descriptor).as_general(); }
 
   /// An analysis reads no values, so that of one type serves all.
-  void analyse(const Steps& steps, int nnz, const void* values) const {
-    steps(hipsparseSbsrsm2_analysis, CUSPARSE_DIRECTION_ROW, operation, CUSPARSE_OPERATION_NON_TRANSPOSE,
+  void analyse(const Calls& calls, int nnz, const void* values) const {
+    calls(hipsparseSbsrsm2_analysis, CUSPARSE_DIRECTION_ROW, operation, CUSPARSE_OPERATION_NON_TRANSPOSE,
           rows, 1, nnz, general(), static_cast<const float*>(values), offsets, columns, 1,
           required(info).solves.get(), kPolicy, unused_buffer());
     count() = info->latest_count = nnz;
@@ -47,35 +47,35 @@ struct System {
   }
 
   template <class T>
-  void solve(const Steps& steps, const T* alpha, const T* values, int sides, const T* f, int ldf, T* x,
+  void solve(const Calls& calls, const T* alpha, const T* values, int sides, const T* f, int ldf, T* x,
              int ldx) const {
     const int nnz = count();
-    steps(Typed<T>::bsrsm2_solve, CUSPARSE_DIRECTION_ROW, operation, CUSPARSE_OPERATION_NON_TRANSPOSE, rows,
+    calls(Typed<T>::bsrsm2_solve, CUSPARSE_DIRECTION_ROW, operation, CUSPARSE_OPERATION_NON_TRANSPOSE, rows,
           sides, nnz, alpha, general(), values, offsets, columns, 1, info->solves.get(), f, ldf, x, ldx,
           kPolicy, unused_buffer());
   }
 
   template <class T>
-  void solve(const Steps& steps, const T* alpha, const T* values, const T* f, T* x) const {
-    solve(steps, alpha, values, 1, f, rows, x, rows);
+  void solve(const Calls& calls, const T* alpha, const T* values, const T* f, T* x) const {
+    solve(calls, alpha, values, 1, f, rows, x, rows);
   }
 
   /// The factors of op(A) take the places of op(A)'s entries.
   template <class T>
-  void factor_lu(const Steps& steps, T* values) const {
-    factor(steps, values, transposed(), required(info).lu[transposed()], hipsparseCreateCsrilu02Info,
+  void factor_lu(const Calls& calls, T* values) const {
+    factor(calls, values, transposed(), required(info).lu[transposed()], hipsparseCreateCsrilu02Info,
            hipsparseDestroyCsrilu02Info, hipsparseScsrilu02_analysis, Typed<T>::csrilu02);
   }
 
   /// csric02 knows only the lower triangle, which the upper one becomes in the transpose.
   template <class T>
-  void factor_cholesky(const Steps& steps, T* values) const {
-    factor(steps, values, upper(), required(info).cholesky[upper()], hipsparseCreateCsric02Info,
+  void factor_cholesky(const Calls& calls, T* values) const {
+    factor(calls, values, upper(), required(info).cholesky[upper()], hipsparseCreateCsric02Info,
            hipsparseDestroyCsric02Info, hipsparseScsric02_analysis, Typed<T>::csric02);
   }
 
   template <class T, class Info>
-  void factor(const Steps& steps, T* values, bool of_transpose, std::shared_ptr<Info>& kept, auto create,
+  void factor(const Calls& calls, T* values, bool of_transpose, std::shared_ptr<Info>& kept, auto create,
               auto destroy, auto analyse_factors, auto compute) const {
     const int nnz = info->latest_count;
     require(nnz >= 0 && rows >= 0 && descriptor != nullptr);
@@ -84,35 +84,35 @@ struct System {
     const auto in_place = [&](T* entries, const int* row_offsets, const int* column_indices) {
       if (kept == nullptr) {
         const std::shared_ptr<Info> made = owned<Info>(destroy, create);
-        steps(analyse_factors, rows, nnz, general(), reinterpret_cast<float*>(entries), row_offsets,
+        calls(analyse_factors, rows, nnz, general(), reinterpret_cast<float*>(entries), row_offsets,
               column_indices, made.get(), kPolicy, unused_buffer());
         kept = made;
       }
-      steps(compute, rows, nnz, general(), entries, row_offsets, column_indices, kept.get(), kPolicy,
+      calls(compute, rows, nnz, general(), entries, row_offsets, column_indices, kept.get(), kPolicy,
             unused_buffer());
     };
     if (!of_transpose) return in_place(values, offsets, columns);
 
     // Transposing the entries' numbers, as if they were values, tells where each entry came from.
-    Array<int> numbers = steps.scratch<int>(nnz);
-    Array<int> sources = steps.scratch<int>(nnz);
-    Compressed<T> transpose(steps, rows, nnz);
-    require(steps.entry_count(offsets, rows, descriptor) == nnz);
-    steps(hipsparseCreateIdentityPermutation, nnz, numbers.data());
-    steps(hipsparseScsr2csc, rows, rows, nnz, reinterpret_cast<const float*>(numbers.data()), offsets,
+    Array<int> numbers = calls.scratch<int>(nnz);
+    Array<int> sources = calls.scratch<int>(nnz);
+    Compressed<T> transpose(calls, rows, nnz);
+    require(calls.entry_count(offsets, rows, descriptor) == nnz);
+    calls(hipsparseCreateIdentityPermutation, nnz, numbers.data());
+    calls(hipsparseScsr2csc, rows, rows, nnz, reinterpret_cast<const float*>(numbers.data()), offsets,
           columns, reinterpret_cast<float*>(sources.data()), transpose.indices.data(),
           transpose.offsets.data(), CUSPARSE_ACTION_NUMERIC, cusparseGetMatIndexBase(descriptor));
-    steps(Typed<T>::gthr, nnz, values, transpose.values.data(), sources.data(), CUSPARSE_INDEX_BASE_ZERO);
+    calls(Typed<T>::gthr, nnz, values, transpose.values.data(), sources.data(), CUSPARSE_INDEX_BASE_ZERO);
     in_place(transpose.values.data(), transpose.offsets.data(), transpose.indices.data());
-    steps(Typed<T>::sctr, nnz, transpose.values.data(), sources.data(), values, CUSPARSE_INDEX_BASE_ZERO);
+    calls(Typed<T>::sctr, nnz, transpose.values.data(), sources.data(), values, CUSPARSE_INDEX_BASE_ZERO);
   }
 };
 
 /// Calls `work(system, values)` for the CSR form of a HYB matrix.
 template <class T, class Work>
-void with_hybrid(const Steps& steps, cusparseOperation_t operation, cusparseMatDescr_t descriptor,
+void with_hybrid(const Calls& calls, cusparseOperation_t operation, cusparseMatDescr_t descriptor,
                  cusparseHybMat_t a, cusparseSolveAnalysisInfo_t info, const Work& work) {
-  const Compressed<T> csr = to_csr<T>(steps, descriptor, a);
+  const Compressed<T> csr = to_csr<T>(calls, descriptor, a);
   require(a->rows == a->cols);
   work(System{operation, a->rows, descriptor, csr.offsets.data(), csr.indices.data(), info},
        csr.values.data());
@@ -156,8 +156,8 @@ cusparseStatus_t cusparseCsrsv_analysisEx(cusparseHandle_t handle, cusparseOpera
                                           cudaDataType csrValAtype, const int* csrRowPtrA,
                                           const int* csrColIndA, cusparseSolveAnalysisInfo_t info,
                                           cudaDataType executiontype) {
-  return in_steps(handle, [&](const Steps& steps) {
-    with_type(executiontype, {csrValAtype}, [&](auto) { SYSTEM.analyse(steps, nnz, csrValA); });
+  return composite(handle, [&](const Calls& calls) {
+    with_type(executiontype, {csrValAtype}, [&](auto) { SYSTEM.analyse(calls, nnz, csrValA); });
   });
 }
 
@@ -167,9 +167,9 @@ cusparseStatus_t cusparseCsrsv_solveEx(cusparseHandle_t handle, cusparseOperatio
                                        const int* csrColIndA, cusparseSolveAnalysisInfo_t info, const void* f,
                                        cudaDataType ftype, void* x, cudaDataType xtype,
                                        cudaDataType executiontype) {
-  return in_steps(handle, [&](const Steps& steps) {
+  return composite(handle, [&](const Calls& calls) {
     with_type(executiontype, {alphatype, csrValAtype, ftype, xtype}, [&]<class T>(T) {
-      SYSTEM.solve(steps, static_cast<const T*>(alpha), static_cast<const T*>(csrValA),
+      SYSTEM.solve(calls, static_cast<const T*>(alpha), static_cast<const T*>(csrValA),
                    static_cast<const T*>(f), static_cast<T*>(x));
     });
   });
@@ -179,25 +179,25 @@ cusparseStatus_t cusparseCsrilu0Ex(cusparseHandle_t handle, cusparseOperation_t 
                                    cusparseMatDescr_t descrA, void* csrValA, cudaDataType csrValAtype,
                                    const int* csrRowPtrA, const int* csrColIndA,
                                    cusparseSolveAnalysisInfo_t info, cudaDataType executiontype) {
-  return in_steps(handle, [&](const Steps& steps) {
+  return composite(handle, [&](const Calls& calls) {
     with_type(executiontype, {csrValAtype},
-              [&]<class T>(T) { SYSTEM.factor_lu(steps, static_cast<T*>(csrValA)); });
+              [&]<class T>(T) { SYSTEM.factor_lu(calls, static_cast<T*>(csrValA)); });
   });
 }
 
 #define WITH_HYBRID(T, ...)                         \
-  with_hybrid<T>(steps, transA, descrA, hybA, info, \
+  with_hybrid<T>(calls, transA, descrA, hybA, info, \
                  [&](const System& system, const T* values) { __VA_ARGS__; })
 
 // clang-format off
 #define INSTANTIATE(X, T) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRSV_ANALYSIS(X, T), SYSTEM.analyse(steps, nnz, csrValA)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRSM_ANALYSIS(X, T), SYSTEM.analyse(steps, nnz, csrValA)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRSV_SOLVE(X, T), SYSTEM.solve(steps, alpha, csrValA, f, x)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRSM_SOLVE(X, T), SYSTEM.solve(steps, alpha, csrValA, n, F, ldf, solution, ldx)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_HYBSV_ANALYSIS(X, T), WITH_HYBRID(T, system.analyse(steps, hybA->nnz, values))) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_HYBSV_SOLVE(X, T), WITH_HYBRID(T, system.solve(steps, alpha, values, f, x))) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRILU0(X, T), SYSTEM.factor_lu(steps, csrValA)) \
-  GOSSAMER_IN_STEPS(GOSSAMER_CUSPARSE_CSRIC0(X, T), SYSTEM.factor_cholesky(steps, csrValA))
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRSV_ANALYSIS(X, T), SYSTEM.analyse(calls, nnz, csrValA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRSM_ANALYSIS(X, T), SYSTEM.analyse(calls, nnz, csrValA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRSV_SOLVE(X, T), SYSTEM.solve(calls, alpha, csrValA, f, x)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRSM_SOLVE(X, T), SYSTEM.solve(calls, alpha, csrValA, n, F, ldf, solution, ldx)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_HYBSV_ANALYSIS(X, T), WITH_HYBRID(T, system.analyse(calls, hybA->nnz, values))) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_HYBSV_SOLVE(X, T), WITH_HYBRID(T, system.solve(calls, alpha, values, f, x))) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRILU0(X, T), SYSTEM.factor_lu(calls, csrValA)) \
+  GOSSAMER_COMPOSITE(GOSSAMER_CUSPARSE_CSRIC0(X, T), SYSTEM.factor_cholesky(calls, csrValA))
 // clang-format on
 GOSSAMER_LEGACY_FOR_EACH_TYPE(INSTANTIATE)

@@ -30,8 +30,8 @@ ChainOrder::ChainOrder(const std::vector<FactorSize>& factors)
   for (std::size_t length = 2; length <= count_; ++length) {
     for (std::size_t begin = 0, end = length; end <= count_; ++begin, ++end) {
       ChainCost& best = best_[place(begin, end)];
-      const std::size_t step = count_ <= kMaxSearchedFactors || length == 2 ? 1 : length - 2;
-      for (std::size_t middle = begin + 1; middle < end; middle += step) {
+      const std::size_t stride = count_ <= kMaxSearchedFactors || length == 2 ? 1 : length - 2;
+      for (std::size_t middle = begin + 1; middle < end; middle += stride) {
         const ChainCost found = product_cost(best_[place(begin, middle)], best_[place(middle, end)]);
         if (middle > begin + 1 && found.cost > best.cost) continue;
         best = found;

@@ -25,11 +25,11 @@ struct ihipEvent_t {
 };
 
 struct ihipGraph {
-  gossamer::hip::Recording steps;
+  gossamer::hip::Recording nodes;
 };
 
 struct hipGraphExec {
-  gossamer::hip::Recording steps;
+  gossamer::hip::Recording nodes;
 };
 
 namespace gossamer::hip {
@@ -186,10 +186,10 @@ class HostRuntime final : public Runtime {
     return give(status, recording_of(stream) ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone);
   }
   hipError_t instantiate(hipGraphExec_t* executable, hipGraph_t graph) override {
-    return give(executable, new hipGraphExec{graph->steps});
+    return give(executable, new hipGraphExec{graph->nodes});
   }
   hipError_t launch(hipGraphExec_t executable, hipStream_t stream) override {
-    for (const Functor& step : executable->steps) submit(stream, step);
+    for (const Functor& node : executable->nodes) submit(stream, node);
     return hipSuccess;
   }
   hipError_t destroy_graph(hipGraph_t graph) override { return discard(graph); }

@@ -25,9 +25,9 @@ std::shared_ptr<Recording> recording_of(hipStream_t stream) {
   return found == captures().end() ? nullptr : found->second;
 }
 
-void record(Recording& recording, Functor step) {
+void record(Recording& recording, Functor node) {
   const std::lock_guard lock(guard);
-  recording.push_back(std::move(step));
+  recording.push_back(std::move(node));
 }
 
 void attach(hipStream_t stream, const std::shared_ptr<Recording>& recording) {

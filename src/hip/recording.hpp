@@ -15,7 +15,7 @@ using Recording = std::vector<Functor>;
 
 /// What `stream` is being captured into, or null. Streams are only compared, so any value is safe.
 std::shared_ptr<Recording> recording_of(hipStream_t stream);
-void record(Recording& recording, Functor step);
+void record(Recording& recording, Functor node);
 
 void attach(hipStream_t stream, const std::shared_ptr<Recording>& recording);
 /// Ends the capture on every stream that has joined it.

@@ -21,9 +21,9 @@ constexpr int kMaxDealers = 8;
 template <class T, class I, class Visit>
 void for_each_in_rows(const Entries<T, I>& entries, Symmetry symmetry, detail::Range rows,
                       const Visit& visit) {
-  for (const auto& piece : entries) {
-    const T* values = piece.values.empty() ? nullptr : piece.values.data();
-    const std::span positions(piece.positions);
+  for (const auto& chunk : entries) {
+    const T* values = chunk.values.empty() ? nullptr : chunk.values.data();
+    const std::span positions(chunk.positions);
     for (std::size_t k = 0; k < positions.size(); ++k) {
       const auto [row, column] = positions[k];
       if (row >= rows.begin && row < rows.end) visit(row, column, values ? values[k] : T(1));
@@ -154,8 +154,8 @@ DenseMatrix<T> assemble_dense(const Context& context, const Header& header,
   }
   std::int64_t column = 0;
   std::int64_t row = first_listed_row(header.symmetry, column);
-  for (const auto& piece : entries) {
-    for (const T value : piece.values) {
+  for (const auto& chunk : entries) {
+    for (const T value : chunk.values) {
       if (header.symmetry != Symmetry::general) {
         cells[column * header.cols + row] = transposed_value(header.symmetry, value);
       }

@@ -16,15 +16,15 @@ namespace gossamer::io {
 namespace {
 
 /// Small enough to share a block out evenly. It does not depend on the thread count.
-constexpr std::size_t kPieceBytes = std::size_t{32} << 10;
+constexpr std::size_t kChunkBytes = std::size_t{32} << 10;
 
-std::vector<std::string_view> cut_into_pieces(std::string_view lines) {
-  std::vector<std::string_view> pieces;
+std::vector<std::string_view> split_into_chunks(std::string_view lines) {
+  std::vector<std::string_view> chunks;
   while (!lines.empty()) {
-    pieces.push_back(lines.substr(0, lines.find('\n', std::min(kPieceBytes, lines.size() - 1)) + 1));
-    lines.remove_prefix(pieces.back().size());
+    chunks.push_back(lines.substr(0, lines.find('\n', std::min(kChunkBytes, lines.size() - 1)) + 1));
+    lines.remove_prefix(chunks.back().size());
   }
-  return pieces;
+  return chunks;
 }
 
 [[noreturn]] void refuse_index(const char* what, std::int64_t index, std::int64_t size) {
@@ -62,7 +62,7 @@ T read_value(LineScanner& scanner, Field field) {
 }
 
 template <class T, class I>
-void parse_entry(LineScanner& scanner, const Header& header, Piece<T, I>& piece) {
+void parse_entry(LineScanner& scanner, const Header& header, Chunk<T, I>& chunk) {
   const bool has_position = header.format == Format::coordinate;
   Position<I> position{};
   if (has_position) {
@@ -75,33 +75,33 @@ void parse_entry(LineScanner& scanner, const Header& header, Piece<T, I>& piece)
       value != T(0)) {
     throw BadLine{"a skew-symmetric matrix must have zeros on its diagonal"};
   }
-  if (has_position) piece.positions.push_back(position);
-  if (header.field != Field::pattern) piece.values.push_back(value);
+  if (has_position) chunk.positions.push_back(position);
+  if (header.field != Field::pattern) chunk.values.push_back(value);
 }
 
 /// Stops at the first bad line, and gives what is wrong with it.
 template <class T, class I>
-std::optional<BadLine> parse_piece(std::string_view text, const Header& header, Piece<T, I>& piece) try {
+std::optional<BadLine> parse_chunk(std::string_view text, const Header& header, Chunk<T, I>& chunk) try {
   const auto line_count = static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
-  if (header.format == Format::coordinate) piece.positions.reserve(line_count);
-  if (header.field != Field::pattern) piece.values.reserve(line_count);
+  if (header.format == Format::coordinate) chunk.positions.reserve(line_count);
+  if (header.field != Field::pattern) chunk.values.reserve(line_count);
   for (LineScanner scanner(text); !scanner.done(); scanner.skip_line()) {
     if (scanner.at_line_end()) {
-      piece.lines.skip(piece.size());
+      chunk.lines.skip(chunk.size());
     } else {
-      parse_entry(scanner, header, piece);
+      parse_entry(scanner, header, chunk);
     }
   }
-  if (piece.size() < line_count / 2) {
-    piece.positions.shrink_to_fit();
-    piece.values.shrink_to_fit();
+  if (chunk.size() < line_count / 2) {
+    chunk.positions.shrink_to_fit();
+    chunk.values.shrink_to_fit();
   }
   return std::nullopt;
 } catch (const BadLine& bad) {
   return bad;
 }
 
-/// Takes pieces in file order, so that the first fault is the one reported however the threads ran.
+/// Takes chunks in file order, so that the first fault is the one reported however the threads ran.
 class Tally {
  public:
   Tally(const TextInput& input, std::int64_t declared, std::int64_t seen)
@@ -145,23 +145,23 @@ void require_one_triangle(const TextInput& input, const Header& header, const En
   const auto is_upper = [](Position<I> position) { return position.row < position.column; };
   const auto is_lower = [](Position<I> position) { return position.row > position.column; };
   const auto has = [&](auto on_side) {
-    return std::any_of(entries.begin(), entries.end(), [&](const Piece<T, I>& piece) {
-      return std::any_of(piece.positions.begin(), piece.positions.end(), on_side);
+    return std::any_of(entries.begin(), entries.end(), [&](const Chunk<T, I>& chunk) {
+      return std::any_of(chunk.positions.begin(), chunk.positions.end(), on_side);
     });
   };
   if (!has(is_upper) || !has(is_lower)) return;
 
   std::vector<Position<I>> lower;
-  for (const auto& piece : entries) {
-    std::copy_if(piece.positions.begin(), piece.positions.end(), std::back_inserter(lower), is_lower);
+  for (const auto& chunk : entries) {
+    std::copy_if(chunk.positions.begin(), chunk.positions.end(), std::back_inserter(lower), is_lower);
   }
   std::sort(lower.begin(), lower.end());
-  for (const auto& piece : entries) {
-    for (std::size_t k = 0; k < piece.positions.size(); ++k) {
-      const auto [row, column] = piece.positions[k];
+  for (const auto& chunk : entries) {
+    for (std::size_t k = 0; k < chunk.positions.size(); ++k) {
+      const auto [row, column] = chunk.positions[k];
       if (row >= column || !std::binary_search(lower.begin(), lower.end(), Position<I>{column, row}))
         continue;
-      refuse_doubled(input, header, piece.lines.line_of(k), {row, column});
+      refuse_doubled(input, header, chunk.lines.line_of(k), {row, column});
     }
   }
 }
@@ -192,8 +192,8 @@ Run<T, I> read_run(const Context& context, TextInput& input, const Header& heade
   std::string_view block;
   tally.report(fetch_block(input, block));
   while (!block.empty()) {
-    const std::vector<std::string_view> texts = cut_into_pieces(block);
-    Entries<T, I> pieces(texts.size());
+    const std::vector<std::string_view> texts = split_into_chunks(block);
+    Entries<T, I> chunks(texts.size());
     std::vector<std::optional<BadLine>> faults(texts.size());
     const std::size_t bytes = block.size();
     std::optional<BadLine> read_fault;
@@ -208,14 +208,14 @@ Run<T, I> read_run(const Context& context, TextInput& input, const Header& heade
     detail::parallel_tasks(threads, std::ssize(texts) + 1, [&](std::int64_t task, int) {
       fetch_once();
       if (task == 0) return;  // It is most likely the caller's, which has work enough.
-      Piece<T, I> piece;      // Filled apart from its neighbours, which share cache lines.
-      faults[task - 1] = parse_piece(texts[task - 1], header, piece);
-      pieces[task - 1] = std::move(piece);
+      Chunk<T, I> chunk;      // Filled apart from its neighbours, which share cache lines.
+      faults[task - 1] = parse_chunk(texts[task - 1], header, chunk);
+      chunks[task - 1] = std::move(chunk);
     });
     fetch_once();
-    for (std::size_t k = 0; k < pieces.size(); ++k) {
-      tally.add(pieces[k].lines, pieces[k].size(), faults[k]);
-      if (pieces[k].size() > 0) entries.push_back(std::move(pieces[k]));
+    for (std::size_t k = 0; k < chunks.size(); ++k) {
+      tally.add(chunks[k].lines, chunks[k].size(), faults[k]);
+      if (chunks[k].size() > 0) entries.push_back(std::move(chunks[k]));
     }
     tally.report(read_fault);
     tally.report(input.file().allowance().note_entries(tally.seen()));

@@ -10,7 +10,7 @@
 
 namespace gossamer::io {
 
-/// The line on which each entry of a piece stands.
+/// The line on which each entry of a chunk stands.
 class LineMap {
  public:
   /// Notes a blank or comment line that comes after `entries` entries.
@@ -50,7 +50,7 @@ struct Position {
 
 /// The entries of consecutive lines. An array file has no positions, and a pattern file no values.
 template <class T, class I>
-struct Piece {
+struct Chunk {
   std::vector<Position<I>> positions;
   std::vector<T> values;
   LineMap lines;
@@ -60,7 +60,7 @@ struct Piece {
 
 /// In file order.
 template <class T, class I>
-using Entries = std::vector<Piece<T, I>>;
+using Entries = std::vector<Chunk<T, I>>;
 
 template <class T, class I>
 struct Run {

@@ -105,7 +105,7 @@ Packing Packing::of(const fs::path& path) {
   return packing;
 }
 
-bool Packing::is_piecewise() const {
+bool Packing::packs_chunks() const {
   return container == Container::none;
 }
 

@@ -28,9 +28,9 @@ struct Packing {
   /// Refuses a name that promises something that cannot be written.
   static Packing of(const std::filesystem::path& path);
 
-  /// Whether pieces that are packed apart make a valid file when they are joined.
-  bool is_piecewise() const;
-  /// One such piece.
+  /// Whether chunks that are packed apart make a valid file when they are joined.
+  bool packs_chunks() const;
+  /// One such chunk.
   std::string pack(std::string text) const;
 
   Container container = Container::none;

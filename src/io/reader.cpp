@@ -173,10 +173,10 @@ void refuse_doubled_entry(const Context& context, const PartedFile& file, const 
   TextInput input(file.path, {.member = file.member});
   const Header header = open_part(input, part);
   const auto run = read_run<std::complex<double>, std::int64_t>(context, input, header, part.entries_before);
-  for (const auto& piece : run.entries) {
-    if (entry < piece.positions.size())
-      refuse_doubled(input, header, piece.lines.line_of(entry), piece.positions[entry]);
-    entry -= piece.positions.size();
+  for (const auto& chunk : run.entries) {
+    if (entry < chunk.positions.size())
+      refuse_doubled(input, header, chunk.lines.line_of(entry), chunk.positions[entry]);
+    entry -= chunk.positions.size();
   }
   input.refuse(run.last_line, "the file changed while it was being read");
 }

@@ -16,14 +16,14 @@
 namespace gossamer::io {
 namespace {
 
-constexpr std::int64_t kItemsPerPiece = std::int64_t{1} << 15;
+constexpr std::int64_t kItemsPerChunk = std::int64_t{1} << 15;
 
 using Sink = Packer::Sink;
-/// Gives a file's pieces to a sink in order, and reports the fraction given.
-using Pieces = std::function<void(const Sink&, const ProgressCallback&)>;
+/// Gives a file's chunks to a sink in order, and reports the fraction given.
+using Chunks = std::function<void(const Sink&, const ProgressCallback&)>;
 
-/// The pieces are packed already if the packing is piecewise, and else they are text.
-void write_pieces(const FileDestination& destination, const Packing& packing, const Pieces& pieces,
+/// The chunks are packed already if the packing takes chunks, and else they are text.
+void write_chunks(const FileDestination& destination, const Packing& packing, const Chunks& chunks,
                   const ProgressCallback& progress) {
   double fraction = 0;
   const detail::Heartbeat heartbeat = [&] {
@@ -35,16 +35,16 @@ void write_pieces(const FileDestination& destination, const Packing& packing, co
     fraction = done;
     heartbeat();
   };
-  if (packing.is_piecewise()) {
-    pieces(to_file, report);
+  if (packing.packs_chunks()) {
+    chunks(to_file, report);
   } else {
     // Tar gives a member's size before its text, which is therefore made twice and never held.
     std::int64_t size = 0;
     if (packing.container == Packing::Container::tar) {
-      pieces([&](std::string_view text) { size += std::ssize(text); }, [&](double) { heartbeat(); });
+      chunks([&](std::string_view text) { size += std::ssize(text); }, [&](double) { heartbeat(); });
     }
     Packer packer(packing, size, to_file);
-    pieces([&](std::string_view text) { packer.write(text); }, report);
+    chunks([&](std::string_view text) { packer.write(text); }, report);
     packer.close();
   }
   file.commit();
@@ -56,25 +56,25 @@ void write_lines(const Context& context, const FileDestination& destination, con
                  std::int64_t count, const LineFormatter& format, const ProgressCallback& progress) try {
   const Packing packing = destination.stream() != nullptr ? Packing() : Packing::of(destination.path());
   const int threads = detail::threads_for(context.executor(), count);
-  const std::int64_t pieces = std::max<std::int64_t>(ceil_div<std::int64_t>(count, kItemsPerPiece), 1);
+  const std::int64_t chunks = std::max<std::int64_t>(ceil_div<std::int64_t>(count, kItemsPerChunk), 1);
   std::vector<std::string> batch(static_cast<std::size_t>(detail::tasks_for(threads)));
 
-  const auto make_pieces = [&](const Sink& sink, const ProgressCallback& report) {
-    for (std::int64_t first = 0; first < pieces; first += std::ssize(batch)) {
-      const std::int64_t tasks = std::min(std::ssize(batch), pieces - first);
+  const auto make_chunks = [&](const Sink& sink, const ProgressCallback& report) {
+    for (std::int64_t first = 0; first < chunks; first += std::ssize(batch)) {
+      const std::int64_t tasks = std::min(std::ssize(batch), chunks - first);
       detail::parallel_tasks(threads, tasks, [&](std::int64_t task, int) {
         std::string text = std::move(batch[task]);
         text.assign(first + task == 0 ? std::string_view(head) : std::string_view());
-        format(detail::part_of(count, pieces, first + task), text);
-        batch[task] = packing.is_piecewise() ? packing.pack(std::move(text)) : std::move(text);
+        format(detail::part_of(count, chunks, first + task), text);
+        batch[task] = packing.packs_chunks() ? packing.pack(std::move(text)) : std::move(text);
       });
       for (std::int64_t task = 0; task < tasks; ++task) {
         sink(batch[task]);
-        report(static_cast<double>(first + task + 1) / static_cast<double>(pieces));
+        report(static_cast<double>(first + task + 1) / static_cast<double>(chunks));
       }
     }
   };
-  write_pieces(destination, packing, make_pieces, progress);
+  write_chunks(destination, packing, make_chunks, progress);
 } catch (const std::bad_alloc&) {
   throw OutOfMemory(detail::printable(destination.path().native()) +
                     ": out of host memory while writing the file");
@@ -82,7 +82,7 @@ void write_lines(const Context& context, const FileDestination& destination, con
 
 std::string part_ending(const std::filesystem::path& path) {
   const Packing packing = Packing::of(path);
-  return packing.is_piecewise() && packing.compression != nullptr ? path.extension() : "";
+  return packing.packs_chunks() && packing.compression != nullptr ? path.extension() : "";
 }
 
 void join_parts(const std::filesystem::path& path, const std::vector<std::filesystem::path>& parts,
@@ -102,7 +102,7 @@ void join_parts(const std::filesystem::path& path, const std::vector<std::filesy
       }
     }
   };
-  write_pieces(path, Packing::of(path), copy_parts, progress);
+  write_chunks(path, Packing::of(path), copy_parts, progress);
 }
 
 }  // namespace gossamer::io

@@ -1,4 +1,5 @@
-// What the Krylov methods need of a back end: fused passes over vectors, and ways to run many steps at once.
+// What the Krylov methods need of a back end: fused passes over vectors, and ways to run many iterations at
+// once.
 #pragma once
 
 #include <functional>
@@ -22,9 +23,9 @@ struct KrylovTuning {
   /// Work is queued, so that looking at its progress costs a wait. Only then are there graphs and resident
   /// kernels.
   bool is_queued;
-  /// Up to this many rows, the launches of a step take as long as its work.
+  /// Up to this many rows, the launches of an iteration take as long as its work.
   std::int64_t max_graph_rows;
-  /// Up to this many entries, a step costs so little that several hundred are cheaper than multigrid. A
+  /// Up to this many entries, an iteration costs so little that several hundred are cheaper than multigrid. A
   /// resident kernel is then the fastest.
   std::int64_t max_small_entries;
 };
@@ -56,9 +57,9 @@ std::function<void()> record_graph(const Executor& executor, const Context& cont
 /// A row with more entries than this would keep all of resident_cg() waiting.
 std::int64_t longest_resident_row(const Executor& executor, std::int64_t rows, std::int64_t nnz);
 
-/// Up to `steps` whole steps of CG in one kernel. A is not transposed, and has at least one row.
+/// Up to `iterations` whole iterations of CG in one kernel. A is not transposed, and has at least one row.
 template <class T, class I>
 void resident_cg(const Executor& executor, const SparseOperand<T, I>& a,
-                 const portable::CgVectors<OnDevice<T>>& vectors, const Reduction& reduction, int steps);
+                 const portable::CgVectors<OnDevice<T>>& vectors, const Reduction& reduction, int iterations);
 
 }  // namespace gossamer::cuda

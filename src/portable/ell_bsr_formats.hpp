@@ -52,10 +52,10 @@ struct BlockedCells {
 
 /// Whether each block has a cell that is not zero. An item is a block.
 template <class T>
-struct MarkBlocks {
+struct FlagBlocks {
   BlockedCells<T> a;
   std::int64_t block_cols;
-  unsigned char* marks;
+  unsigned char* flags;
 
   GOSSAMER_PORTABLE void operator()(std::int64_t index) const {
     const std::int64_t top = index / block_cols * a.block;
@@ -65,14 +65,14 @@ struct MarkBlocks {
       for (std::int64_t column = left; column < left + a.block && column < a.cols; ++column)
         found = found || !(a.cells.at(row, column) == Value<T>{});
     }
-    marks[index] = found;
+    flags[index] = found;
   }
 };
 
-/// Counts a block row's marks, and lists the first `width` of them, then padding. An item is a block row.
+/// Counts a block row's flags, and lists the first `width` of them, then padding. An item is a block row.
 template <class I>
 struct ListBlocks {
-  const unsigned char* marks;
+  const unsigned char* flags;
   std::int64_t block_cols;
   std::int64_t width;
   int base;
@@ -82,7 +82,7 @@ struct ListBlocks {
   GOSSAMER_PORTABLE void operator()(std::int64_t row) const {
     std::int64_t count = 0;
     for (std::int64_t column = 0; column < block_cols; ++column) {
-      if (marks[row * block_cols + column] == 0) continue;
+      if (flags[row * block_cols + column] == 0) continue;
       if (count < width) columns[row * width + count] = static_cast<I>(column + base);
       ++count;
     }

@@ -19,7 +19,8 @@ TEST_F(Solve, TakesOnesOrEachColumnOfAFile) {
   matrix("complex", "coordinate complex general\n2 1 1\n2 1 4 8\n");
   const Outcome ones = run("gossamer solve a -o -");
   EXPECT_EQ(ones.out, "%%MatrixMarket matrix array real general\n2 1\n0.5\n0.25\n");
-  EXPECT_THAT(ones.err, AllOf(HasSubstr("cg with jacobi: converged after 1 step,"), HasSubstr("all ones")));
+  EXPECT_THAT(ones.err,
+              AllOf(HasSubstr("cg with jacobi: converged after 1 iteration,"), HasSubstr("all ones")));
   EXPECT_THAT(run("gossamer solve a b -o -").out, HasSubstr("\n2 2\n1\n2\n0\n0\n"));
   EXPECT_THAT(run("gossamer solve a complex -o -").out, HasSubstr("\n2 1\n0 0\n1 2\n"));
 }
@@ -39,7 +40,7 @@ TEST_F(Solve, RefusesBadArguments) {
   EXPECT_THAT(run("gossamer solve a wide").err, HasSubstr("a has 2 rows, but wide has 1"));
   EXPECT_THAT(run("gossamer solve a --plot a").err, HasSubstr("would replace an input"));
   EXPECT_THAT(run("gossamer solve a --plot x -o ./x").err, HasSubstr("the same file"));
-  EXPECT_THAT(run("gossamer solve a --max-steps 0").err, HasSubstr("the steps have run out"));
+  EXPECT_THAT(run("gossamer solve a --max-iterations 0").err, HasSubstr("the iterations have run out"));
   EXPECT_EQ(run("gossamer solve a --rtol -1").status, 2);
 }
 

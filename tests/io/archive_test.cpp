@@ -227,7 +227,7 @@ TEST_F(Archive, IsWrittenAsItsNameSays) {
                                                             {"a.tar", "a.mtx"},
                                                             {"a.tar.gz", "\x1f\x8b"},
                                                             {"a.tbz", "BZh"}};
-  std::vector<double> cells(70000);  // Several pieces.
+  std::vector<double> cells(70000);  // Several chunks.
   for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = static_cast<double>(k % 7);
   for (const auto& [name, signature] : signatures) {
     write_matrix_market(folder / name, vector_view(cells.data(), std::ssize(cells)));

@@ -41,9 +41,9 @@ TEST_F(NamedPipe, IsReadThroughHandledSignals) {
   const std::jthread writer([&] {
     pester();
     std::ofstream pipe(path);
-    for (const std::string& piece : {banner(), std::string("1 1 1\n1 1 "), std::string("42\n")}) {
+    for (const std::string& chunk : {banner(), std::string("1 1 1\n1 1 "), std::string("42\n")}) {
       pester();
-      pipe << piece << std::flush;
+      pipe << chunk << std::flush;
     }
   });
   EXPECT_THAT(read_matrix_market<double>(path).values().to_vector(), testing::ElementsAre(42));

@@ -1,4 +1,4 @@
-// The sparse LU, through the solves that start with it. One step of GMRES converges only if it is exact.
+// The sparse LU, through the solves that start with it. One iteration of GMRES converges only if it is exact.
 #include <gmock/gmock.h>
 
 #include "gossamer/solver.hpp"
@@ -31,11 +31,11 @@ Problem<T, I> problem_of(const HostCsr& a) {
 template <class T, class I>
 void expect_direct(Problem<T, I> p) {
   const SolveReport report = solve(context(), p.a, p.b, p.x, {.method = "gmres with lu"});
-  EXPECT_EQ(report.steps, 1) << report.text();
+  EXPECT_EQ(report.iterations, 1) << report.text();
   EXPECT_LE(p.relative_residual(), kDefaultRtol<T>);
 }
 
-TEST(Lu, SolvesSmallSystemsOfEveryTypeInOneStep) {
+TEST(Lu, SolvesSmallSystemsOfEveryTypeInOneIteration) {
   Random random(1);
   for (const std::int64_t rows : {1, 2, 31, 33, 70, 400}) {
     SCOPED_TRACE(rows);
@@ -70,7 +70,7 @@ TEST(Lu, DropsEntriesWhereTheFillIsHeavyAndRepeatsItsBits) {
   Problem<double> p = problem_of<double>(reversed(random_system(3000, Kind::indefinite, {}, random)));
   const SolveReport report = solve(context(), p.a, p.b, p.x);
   EXPECT_EQ(report.method, "gmres with ilut");
-  EXPECT_THAT(report.steps, testing::AllOf(testing::Gt(1), testing::Lt(20)));
+  EXPECT_THAT(report.iterations, testing::AllOf(testing::Gt(1), testing::Lt(20)));
   EXPECT_LE(p.relative_residual(), 1.01e-8);
   const Numbers first = p.solution();
   solve(context(), p.a, p.b, p.x);

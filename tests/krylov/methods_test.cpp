@@ -67,16 +67,16 @@ TYPED_TEST(EachType, EveryMethodSolvesItsKindOfSystem) {
   }
 }
 
-TYPED_TEST(EachType, PreconditionersSaveSteps) {
+TYPED_TEST(EachType, PreconditionersSaveIterations) {
   Random random(2);
   auto p = random_problem<TypeParam, std::int64_t>(300, Kind::definite, random);
   const LinearOperator<TypeParam> m = jacobi(context(), p.a);
   for (const KrylovMethod method : kMethods) {
-    const std::int64_t plain = run(method, p).steps;
+    const std::int64_t plain = run(method, p).iterations;
     for (const auto& preconditioner : {m, opaque(m)}) {
       const Convergence result = run(method, p, {.preconditioner = preconditioner});
       expect_solved(result, p);
-      EXPECT_LT(result.steps, plain) << static_cast<int>(method);
+      EXPECT_LT(result.iterations, plain) << static_cast<int>(method);
     }
   }
 }
@@ -121,9 +121,9 @@ TEST_P(EachKernel, SolvesAndKeepsItsBitsHoweverItIsWatched) {
       }
       const Numbers x = p.solution();
       std::vector<double> seen{quiet.b_norm};
-      const Monitor watch{.on_step = [&](std::int64_t, double residual) { seen.push_back(residual); }};
-      EXPECT_EQ(run(method, p, {.preconditioner = preconditioner, .monitor = watch}, forced).steps,
-                quiet.steps);
+      const Monitor watch{.on_iteration = [&](std::int64_t, double residual) { seen.push_back(residual); }};
+      EXPECT_EQ(run(method, p, {.preconditioner = preconditioner, .monitor = watch}, forced).iterations,
+                quiet.iterations);
       EXPECT_EQ(seen, quiet.history);
       EXPECT_EQ(p.solution(), x);
     }
@@ -181,23 +181,23 @@ TEST(Krylov, AZeroRightHandSideGivesZeroAndAnExactGuessStays) {
     Problem<double> empty(HostCsr{}, {});
     EXPECT_TRUE(run(method, empty).converged());
     Problem<double> p = grid_problem(5, 1);
-    EXPECT_EQ(run(method, p, {.max_steps = 2}).stop, Stop::step_limit);
+    EXPECT_EQ(run(method, p, {.max_iterations = 2}).stop, Stop::iteration_limit);
     expect_solved(run(method, p, {.use_guess = true}), p);
-    EXPECT_EQ(run(method, p, {.use_guess = true}).steps, 0);
+    EXPECT_EQ(run(method, p, {.use_guess = true}).iterations, 0);
   }
 }
 
-TEST(Krylov, TheSizeOfTheRightHandSideChangesNoStep) {
+TEST(Krylov, TheSizeOfTheRightHandSideChangesNoIteration) {
   for (const KrylovMethod method : kMethods) {
     Problem<double> p = grid_problem(6, 1);
-    const std::int64_t steps = run(method, p).steps;
+    const std::int64_t iterations = run(method, p).iterations;
     for (const double factor : {0x1p-900, 0x1p900}) {
       Numbers b = converted<Number>(p.b.to_vector());
       for (Number& value : b) value *= factor;
       Problem<double> scaled(p.host, b);
       const Convergence result = run(method, scaled);
       expect_solved(result, scaled);
-      EXPECT_EQ(result.steps, steps);
+      EXPECT_EQ(result.iterations, iterations);
     }
   }
 }
@@ -208,20 +208,20 @@ TEST(Krylov, FailuresEndPromptlyWithTheirCause) {
     Problem<double> not_a_number(from_rows({{1, 0}, {0, NAN}}), {1, 1});
     const Convergence spoiled = run(method, not_a_number);
     EXPECT_EQ(spoiled.stop, Stop::not_finite);
-    EXPECT_EQ(spoiled.steps, 0);
+    EXPECT_EQ(spoiled.iterations, 0);
     Problem<double> infinite(from_rows({{1, 0}, {0, 1}}), {1, HUGE_VAL});
     EXPECT_EQ(run(method, infinite).stop, Stop::not_finite);
     Problem<double> nothing(from_rows({{0, 0}, {0, 0}}), {1, 1});
     EXPECT_THAT(run(method, nothing).stop, AnyOf(Stop::breakdown, Stop::no_solution));
 
     Problem<double> singular = grid_problem(12, 0);
-    const Convergence hopeless = run(method, singular, {.max_steps = 1'000'000});
+    const Convergence hopeless = run(method, singular, {.max_iterations = 1'000'000});
     EXPECT_FALSE(hopeless.converged());
-    EXPECT_LT(hopeless.steps, 1500);
+    EXPECT_LT(hopeless.iterations, 1500);
     Problem<double> p = grid_problem(6, 1);
-    const Convergence rounded = run(method, p, {.rtol = 1e-30, .max_steps = 1'000'000, .restart = 40});
+    const Convergence rounded = run(method, p, {.rtol = 1e-30, .max_iterations = 1'000'000, .restart = 40});
     EXPECT_EQ(rounded.stop, Stop::stagnation);
-    EXPECT_LT(rounded.steps, 1000);
+    EXPECT_LT(rounded.iterations, 1000);
     EXPECT_LT(p.relative_residual(), 1e-14);
   }
   Problem<double> rotation(from_rows({{0, 1}, {-1, 0}}), {1, 2});

@@ -51,7 +51,7 @@ TEST(Solve, TakesMultigridForALargeMesh) {
   const SolveReport report =
       expect_solved(with_random_b(grid_laplacian(context().backend() == Backend::cpu ? 80 : 600, 1e-4)));
   EXPECT_EQ(report.attempts.front().method, "cg with amg");
-  EXPECT_LT(report.steps, 40);
+  EXPECT_LT(report.iterations, 40);
 }
 
 TEST(Solve, TakesMultigridWhereRowsOfTheIdentityFixTheBoundary) {
@@ -63,7 +63,7 @@ TEST(Solve, TakesMultigridWhereRowsOfTheIdentityFixTheBoundary) {
   }
   const SolveReport report = expect_solved(with_random_b(a));
   EXPECT_EQ(report.attempts.front().method, "bicgstab with amg");
-  EXPECT_LT(report.steps, 30);
+  EXPECT_LT(report.iterations, 30);
 }
 
 TEST(Solve, FallsBack) {
@@ -96,9 +96,9 @@ TEST(Solve, NamesTheCauseOfAFailure) {
   Problem<double> p = with_random_b(grid_laplacian(6, 0.1));
   EXPECT_THAT(failure_of(p, {.rtol = 1e-20}).failure, HasSubstr("rounding errors"));
   EXPECT_LT(p.relative_residual(), 1e-13);
-  const SolveReport cut_short = failure_of(p, {.max_steps = 3});
-  EXPECT_EQ(cut_short.stop, Stop::step_limit);
-  EXPECT_EQ(cut_short.steps, 3);
+  const SolveReport cut_short = failure_of(p, {.max_iterations = 3});
+  EXPECT_EQ(cut_short.stop, Stop::iteration_limit);
+  EXPECT_EQ(cut_short.iterations, 3);
 }
 
 TEST(Solve, SolvesForTheRowsThatAPenaltyHides) {
@@ -113,7 +113,7 @@ TEST(Solve, SolvesForTheRowsThatAPenaltyHides) {
   EXPECT_THAT(report.attempts.at(1).method, HasSubstr("on scaled rows"));
   EXPECT_LE(p.relative_residual(), 1e-8);
   EXPECT_THAT(p.x.to_vector(), testing::Each(testing::DoubleNear(3, 1e-4)));
-  EXPECT_THAT(failure_of(p, {.max_steps = 3}).failure, HasSubstr("the others remain unsolved"));
+  EXPECT_THAT(failure_of(p, {.max_iterations = 3}).failure, HasSubstr("the others remain unsolved"));
 }
 
 TEST(Solve, StartsWithTheMethodThatIsNamed) {
@@ -132,13 +132,13 @@ TEST(Solver, GivesTheSameBitsWhateverCameBefore) {
   Random random(2);
   Problem<double> p = with_random_b(random_system(150, Kind::general, {}, random));
   const Solver solver(context(), transposed(p.a));
-  const std::int64_t steps = solver.solve(context(), p.b, p.x).steps;
+  const std::int64_t iterations = solver.solve(context(), p.b, p.x).iterations;
   const Numbers first = p.solution();
   const Numbers product = adjoint_times(p.host, first);
   const std::vector<double> b = p.b.to_vector();
   for (std::size_t k = 0; k < b.size(); ++k) EXPECT_NEAR(product[k].real(), b[k], 1e-7);
   EXPECT_THROW(solver.solve(context(), p.b, p.x, {.rtol = 0}), ConvergenceError);
-  EXPECT_EQ(solver.solve(context(), p.b, p.x).steps, steps);
+  EXPECT_EQ(solver.solve(context(), p.b, p.x).iterations, iterations);
   EXPECT_EQ(p.solution(), first);
 }
 

@@ -41,7 +41,7 @@ TEST(Multigrid, IsHermitianAndQuickInEveryType) {
     const Multigrid<T> m = amg(context(), upload<T, I>(context(), a), {.near_null_space = near_null});
     ASSERT_GE(m.levels().size(), 3);
     const HostOperator cycle = on_host<T>(m);
-    EXPECT_LE(cg_steps(a, cycle, 1e-6), 10);
+    EXPECT_LE(cg_iterations(a, cycle, 1e-6), 10);
     const Numbers x = random_values(a.rows, field, Values::fractions, random);
     const Numbers y = random_values(a.rows, field, Values::fractions, random);
     EXPECT_LT(std::abs(dot(x, cycle(y)) - dot(cycle(x), y)), 1e-5 * dot(x, cycle(x)).real());
@@ -51,12 +51,12 @@ TEST(Multigrid, IsHermitianAndQuickInEveryType) {
 TEST(Multigrid, EverySmootherAndDegreeConverges) {
   const HostCsr a = grid(9, 9, 9, 1e-3);
   for (const Smoother smoother : {Smoother::chebyshev, Smoother::l1_jacobi}) {
-    const auto steps = [&](int degree) {
-      return cg_steps(a, cycle_of(a, {.smoother = smoother, .degree = degree}));
+    const auto iterations = [&](int degree) {
+      return cg_iterations(a, cycle_of(a, {.smoother = smoother, .degree = degree}));
     };
-    EXPECT_LE(steps(1), 24);
-    EXPECT_LE(steps(0), 13);
-    EXPECT_LE(steps(8), 9);
+    EXPECT_LE(iterations(1), 24);
+    EXPECT_LE(iterations(0), 13);
+    EXPECT_LE(iterations(8), 9);
   }
 }
 
@@ -64,7 +64,7 @@ TEST(Multigrid, FollowsAnisotropy) {
   std::vector<Edge> edges = edges_of(stencil(40, 40, 1, false));
   for (Edge& edge : edges) edge.weight = edge.from - edge.to == 1 ? 1e-4 : 1;
   const HostCsr a = laplacian(1600, edges, 1e-6);
-  EXPECT_LE(cg_steps(a, cycle_of(a)), 16);
+  EXPECT_LE(cg_iterations(a, cycle_of(a)), 16);
 }
 
 TEST(Multigrid, CopesWithScaledRowsAndWithPenalties) {
@@ -73,10 +73,10 @@ TEST(Multigrid, CopesWithScaledRowsAndWithPenalties) {
   Numbers scales = random_values(a.rows, {}, Values::fractions, random);
   for (Number& scale : scales) scale = std::pow(10.0, scale.real());
   const HostCsr scaled = congruent(a, scales);
-  EXPECT_LE(cg_steps(scaled, cycle_of(scaled)), 14);
+  EXPECT_LE(cg_iterations(scaled, cycle_of(scaled)), 14);
 
   for (std::int64_t row = 0; row < a.rows; row += 40) a.values[a.offsets[row] + (row == 0 ? 0 : 1)] = 1e12;
-  EXPECT_LE(cg_steps(a, cycle_of(a), 1e-20), 13);
+  EXPECT_LE(cg_iterations(a, cycle_of(a), 1e-20), 13);
 }
 
 TEST(Multigrid, TakesASingularMatrixOfManyComponents) {
@@ -88,8 +88,8 @@ TEST(Multigrid, TakesASingularMatrixOfManyComponents) {
       edges.push_back({node, node - 1, 0.1 * static_cast<double>(random.between(1, 30))});
   }
   const HostCsr a = laplacian(2000, edges, 0);
-  EXPECT_LE(cg_steps(a, cycle_of(a), 1e-10), 20);
-  EXPECT_LE(cg_steps(a, on_host<float>(amg(context(), upload<float>(context(), a))), 1e-5), 12);
+  EXPECT_LE(cg_iterations(a, cycle_of(a), 1e-10), 20);
+  EXPECT_LE(cg_iterations(a, on_host<float>(amg(context(), upload<float>(context(), a))), 1e-5), 12);
 }
 
 // Such rows go to a warp or a block of a GPU.
@@ -108,7 +108,7 @@ TEST(Multigrid, StaysSparseWithHubsAndRandomEdges) {
     std::int64_t entries = 0;
     for (const MultigridLevel& level : m.levels()) entries += level.nnz;
     EXPECT_LT(entries, 2 * a.nnz());
-    EXPECT_LE(cg_steps(a, on_host<double>(m)), 16);
+    EXPECT_LE(cg_iterations(a, on_host<double>(m)), 16);
   }
 }
 
@@ -142,9 +142,9 @@ TEST(Multigrid, UsesRigidMotions) {
   for (std::int64_t node = 0; node < nodes.rows; ++node)
     motions.insert(motions.end(), {1, 0, -place(node, 1), 1, 0, 1, place(node, 0), 1});
   const Array<double> given(context(), motions);
-  const int steps = cg_steps(a, cycle_of(a, {row_major_view(given.data(), a.rows, 4), 2}));
-  EXPECT_LE(steps, 15);
-  EXPECT_GT(cg_steps(a, cycle_of(a, {.block_size = 2})), steps + 5);
+  const int iterations = cg_iterations(a, cycle_of(a, {row_major_view(given.data(), a.rows, 4), 2}));
+  EXPECT_LE(iterations, 15);
+  EXPECT_GT(cg_iterations(a, cycle_of(a, {.block_size = 2})), iterations + 5);
 }
 
 TEST(Multigrid, ReadsTheBlockSizeFromThePattern) {
@@ -164,7 +164,7 @@ TEST(Multigrid, ConvergesByItselfWithStrongConvection) {
   const HostOperator cycle = cycle_of(a);
   const Numbers ones(a.rows, 1);
   Numbers error = ones;
-  for (int step = 0; step < 20; ++step) {
+  for (int iteration = 0; iteration < 20; ++iteration) {
     const Numbers correction = cycle(product(a, error));
     for (std::int64_t k = 0; k < a.rows; ++k) error[k] -= correction[k];
   }
@@ -179,7 +179,7 @@ TEST(Multigrid, SmallAndUncoupledMatrices) {
     EXPECT_LT(distance(cycle_of(a)(product(a, x)), x), 1e-13) << rows;
   }
   const HostCsr diagonal = laplacian(300, {}, 7);
-  EXPECT_EQ(cg_steps(diagonal, cycle_of(diagonal)), 1);
+  EXPECT_EQ(cg_iterations(diagonal, cycle_of(diagonal)), 1);
 }
 
 TEST(Multigrid, BitsDoNotDependOnHowTheMatrixIsStored) {
@@ -225,7 +225,7 @@ TEST(Multigrid, NewValuesKeepTheAggregates) {
     const HostCsr changed = laplacian(a.rows, edges, 1);
     Multigrid<double> m = first;
     m.update_values(context(), upload<double>(context(), changed));
-    EXPECT_LE(cg_steps(changed, on_host<double>(m)), 14);
+    EXPECT_LE(cg_iterations(changed, on_host<double>(m)), 14);
     EXPECT_EQ(bit_differences(on_host<double>(first)(b), expected), "");
 
     m.update_values(context(), upload<double>(context(), a));

@@ -65,14 +65,14 @@ double distance(const Numbers& actual, const Numbers& expected) {
   return error == 0 ? 0 : std::sqrt(error / dot(expected, expected).real());
 }
 
-int cg_steps(const HostCsr& a, const HostOperator& m, double tolerance) {
-  constexpr int kMaxSteps = 100;
+int cg_iterations(const HostCsr& a, const HostOperator& m, double tolerance) {
+  constexpr int kMaxIterations = 100;
   Random random(5);
   Numbers residual = product(a, random_values(a.rows, {}, Values::fractions, random));
   const double goal = tolerance * tolerance * dot(residual, residual).real();
   Numbers direction(a.rows);
   Number previous = 1;
-  for (int steps = 1; steps < kMaxSteps; ++steps) {
+  for (int iterations = 1; iterations < kMaxIterations; ++iterations) {
     const Numbers z = m(residual);
     const Number size = dot(residual, z);
     for (std::int64_t k = 0; k < a.rows; ++k) direction[k] = z[k] + size / previous * direction[k];
@@ -80,9 +80,9 @@ int cg_steps(const HostCsr& a, const HostOperator& m, double tolerance) {
     const Numbers image = product(a, direction);
     const Number length = size / dot(direction, image);
     for (std::int64_t k = 0; k < a.rows; ++k) residual[k] -= length * image[k];
-    if (dot(residual, residual).real() <= goal) return steps;
+    if (dot(residual, residual).real() <= goal) return iterations;
   }
-  return kMaxSteps;
+  return kMaxIterations;
 }
 
 }  // namespace gossamer::test

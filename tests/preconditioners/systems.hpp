@@ -47,7 +47,7 @@ Numbers product(const HostCsr& a, const Numbers& x);
 Number dot(const Numbers& x, const Numbers& y);
 /// The norm of the difference over that of `expected`.
 double distance(const Numbers& actual, const Numbers& expected);
-/// The steps in which conjugate gradients reduce the residual by `tolerance`, or 100 if they do not.
-int cg_steps(const HostCsr& a, const HostOperator& m, double tolerance = 1e-8);
+/// The iterations in which conjugate gradients reduce the residual by `tolerance`, or 100 if they do not.
+int cg_iterations(const HostCsr& a, const HostOperator& m, double tolerance = 1e-8);
 
 }  // namespace gossamer::test

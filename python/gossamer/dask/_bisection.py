@@ -12,7 +12,7 @@ from gossamer._matrix import Matrix
 from gossamer.dask._blocks import Array
 
 _STARTS = 16
-#: Steps of diffusion between two thresholds, for a graph of 256 nodes. Long runs find the place, short ones the shape.
+#: Iterations of diffusion between two thresholds, for a graph of 256 nodes. Long runs find the place, short ones the shape.
 _SCHEDULE = (32,) * 6 + (16,) * 6 + (8,) * 4 + (4, 4, 2, 2, 1, 1)
 
 
@@ -35,8 +35,8 @@ def _bisect(edges: Matrix, weights: Array, share: float) -> Array:
     own = np.maximum(edges @ np.ones(len(weights)) - edges.diagonal(), 1)[:, None]
     added = own - edges.diagonal()[:, None]
     sides = np.random.default_rng(0).random((len(weights), _STARTS))
-    for steps in _SCHEDULE:
-        for _ in range(math.ceil(steps * math.sqrt(len(weights) / 256))):
+    for iterations in _SCHEDULE:
+        for _ in range(math.ceil(iterations * math.sqrt(len(weights) / 256))):
             sides = (edges @ sides + added * sides) / (2 * own)
         order = np.argsort(-sides, axis=0, kind="stable")
         ranked = weights[order]

@@ -1,4 +1,4 @@
-"""Vectors that are cut as a square matrix's rows are, and stay with its blocks from one step to the next.
+"""Vectors that are cut as a square matrix's rows are, and stay with its blocks from one iteration to the next.
 
 A product sends each block only its halo: the entries of other blocks' pieces that it reads.
 """

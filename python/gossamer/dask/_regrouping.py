@@ -19,10 +19,10 @@ from gossamer.dask._partitions import Partition, cuts_of_heights
 
 #: Halos that together are a smaller share of a vector are left as they are.
 _LARGE_HALOS = 0.1
-#: With fewer rows in a block, a step's time is that of its tasks, whatever they send.
+#: With fewer rows in a block, an iteration's time is that of its tasks, whatever they send.
 _MIN_ROWS_PER_BLOCK = 2000
 _MIN_CELLS, _MIN_CELLS_PER_BLOCK = 2048, 64
-_MAX_GROWTH_STEPS, _SMOOTHING_STEPS = 64, 16
+_MAX_GROWTH_ITERATIONS, _SMOOTHING_ITERATIONS = 64, 16
 _MAX_IMBALANCE = 1.2
 
 
@@ -77,7 +77,7 @@ def with_smaller_halos(halos: Halos) -> tuple[Halos, Shuffle | None]:
     (graph,) = compute([tree_reduce(add, halos.map(_links_between_cells, cells, links, cells, cell_count))])
     parts = recursive_bisection(graph + graph.T, graph @ np.ones(cell_count), count)
     scores = blocks.map(_scores_of_parts, cells, shared(parts), count)
-    for _ in range(_SMOOTHING_STEPS):
+    for _ in range(_SMOOTHING_ITERATIONS):
         scores = halos.map(_diffused, scores, links, scores)
     (labels,) = persist(blocks.map(_best_columns, scores))
     counts, loads = np.stack(compute(blocks.map(_count_labels, labels, links, count)), axis=1)
@@ -97,7 +97,7 @@ def _grow_cells(halos: Halos, links: list[Delayed]) -> tuple[Vector, int]:
     firsts = [cut * seeds // blocks.cuts[-1] for cut in blocks.cuts]
     cells = blocks.map(_seeded, blocks.spans, list(itertools.pairwise(firsts)))
     unreached = blocks.cuts[-1]
-    for _ in range(_MAX_GROWTH_STEPS):
+    for _ in range(_MAX_GROWTH_ITERATIONS):
         (cells,) = persist(halos.map(_grown, cells, links, cells, seeds))
         before, unreached = unreached, sum(compute(blocks.map(_count_unreached, cells)))
         if unreached in (0, before):

@@ -1,4 +1,4 @@
-"""CG and BiCGSTAB on a partitioned matrix. A step is one graph of tasks, and only scalars come back from it.
+"""CG and BiCGSTAB on a partitioned matrix. An iteration is one graph of tasks, and only scalars come back from it.
 
 Sums are taken in the order of the blocks, so a task that is run again after its worker's death gives the same bits.
 """
@@ -135,7 +135,7 @@ def _largest(x: Array) -> float:
 
 
 class _Space:
-    """The operations of a method, each of which adds tasks to the graph of its step."""
+    """The operations of a method, each of which adds tasks to the graph of its iteration."""
 
     def __init__(self, a: Matrix, m: BlockPreconditioner | None) -> None:
         known = None if m is None else m._layout
@@ -161,10 +161,10 @@ def _scalar(function: Callable[..., Any], *arguments: Any) -> Delayed:
     return tasks(function, [arguments])[0]
 
 
-# Each yields x and the square of its estimated residual after every step, and ends at a breakdown.
+# Each yields x and the square of its estimated residual after every iteration, and ends at a breakdown.
 
 
-def _cg_steps(space: _Space, x: Vector, r: Vector) -> Iterator[tuple[Vector, float]]:
+def _cg_iterations(space: _Space, x: Vector, r: Vector) -> Iterator[tuple[Vector, float]]:
     (p,) = persist(space.precondition(r))
     (rho,) = compute([space.dot(r, p)])
     while rho != 0:
@@ -183,7 +183,7 @@ def _cg_steps(space: _Space, x: Vector, r: Vector) -> Iterator[tuple[Vector, flo
         yield x, square.real
 
 
-def _bicgstab_steps(space: _Space, x: Vector, r: Vector) -> Iterator[tuple[Vector, float]]:
+def _bicgstab_iterations(space: _Space, x: Vector, r: Vector) -> Iterator[tuple[Vector, float]]:
     shadow, p = r, r
     (rho,) = compute([space.dot(r, r)])
     last_omega = 1
@@ -214,9 +214,9 @@ def _operand(value: Any, name: str, rows: int) -> Any:
 
 
 def iterate(
-    method: str, a: Matrix, b: Any, x0: Any, rtol: float, atol: float, max_steps: int, m: Any, callback: Any
+    method: str, a: Matrix, b: Any, x0: Any, rtol: float, atol: float, max_iterations: int, m: Any, callback: Any
 ) -> tuple[da.Array, str, int]:
-    """x, the name of the stop, and the steps. As in the library, only the true residual decides on success."""
+    """x, the name of the stop, and the iterations. As in the library, only the true residual decides on success."""
     _require_square(a)
     if m is not None and not isinstance(m, BlockPreconditioner):
         raise TypeError(f"with a partitioned A, M must come from gossamer.dask.block_preconditioner(), not be {m!r}")
@@ -240,24 +240,28 @@ def iterate(
 
     tolerance = target = max(rtol * space.norm(b), atol / unit)
     patience = max(2000, 2 * a.shape[0] if method == "cg" else int(100 * math.sqrt(a.shape[0])))
-    steps, fruitless, lowest, stop = 0, 0, math.inf, "stagnation"
+    iterations, fruitless, lowest, stop = 0, 0, math.inf, "stagnation"
     while True:
         (r,) = persist(space.add(b, 1.0, space.times(x), -1))
         start = space.norm(r)
         if not math.isfinite(start) or start <= tolerance:
-            return as_array(x), "converged" if math.isfinite(start) else "not_finite", steps
+            return as_array(x), "converged" if math.isfinite(start) else "not_finite", iterations
         fruitless += start > 0.9 * lowest
-        if steps == max_steps or fruitless >= _MAX_FRUITLESS_STARTS or start > 4 * lowest:
-            return as_array(x), "step_limit" if steps == max_steps else stop, steps
-        lowest, mark, marked_step, stop = min(lowest, start), start, steps, "breakdown"
-        for x, square in (_cg_steps if method == "cg" else _bicgstab_steps)(space, x, r):  # noqa: B020
-            steps, residual = steps + 1, math.sqrt(square)
+        if iterations == max_iterations or fruitless >= _MAX_FRUITLESS_STARTS or start > 4 * lowest:
+            return as_array(x), "iteration_limit" if iterations == max_iterations else stop, iterations
+        lowest, mark, marked_iteration, stop = min(lowest, start), start, iterations, "breakdown"
+        for x, square in (_cg_iterations if method == "cg" else _bicgstab_iterations)(space, x, r):  # noqa: B020
+            iterations, residual = iterations + 1, math.sqrt(square)
             if callback is not None:
                 callback(as_array(x))
             if residual < 0.99 * mark:
-                mark, marked_step = residual, steps
-            if not residual < start / limits.eps or steps - marked_step >= patience:
-                return as_array(x), "divergence" if steps - marked_step < patience else "stagnation", steps
-            if residual <= max(target, limits.eps * start) or steps == max_steps:
+                mark, marked_iteration = residual, iterations
+            if not residual < start / limits.eps or iterations - marked_iteration >= patience:
+                return (
+                    as_array(x),
+                    "divergence" if iterations - marked_iteration < patience else "stagnation",
+                    iterations,
+                )
+            if residual <= max(target, limits.eps * start) or iterations == max_iterations:
                 stop, target = "stagnation", tolerance / 2
                 break

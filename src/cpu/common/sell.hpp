@@ -76,18 +76,18 @@ struct SellPattern {
   int base;                             ///< of the matrix; origins count from 0
 };
 
-/// A stage is a run of windows that first gathers the elements of x that it needs. Its indices count in
+/// A partition is a run of windows that first gathers the elements of x that it needs. Its indices count in
 /// those.
-struct Staging {
-  /// Where a stage starts.
-  struct Stage {
+struct LocalColumns {
+  /// Where a partition starts.
+  struct Partition {
     std::int64_t window = 0;
     std::int64_t column = 0;
   };
 
-  std::vector<Stage> stages;  ///< and one more for the ends
+  std::vector<Partition> partitions;  ///< and one more for the ends
   Array<std::int32_t> columns;
-  std::int64_t widest;  ///< the most columns that a stage has
+  std::int64_t widest;  ///< the most columns that a partition has
 };
 
 /// The place of a row that a copy leaves out.
@@ -105,7 +105,7 @@ struct SellMatrix final : detail::Analysis {
   /// With these, `values` holds dictionaries of the distinct slots, and this is each slot's place in its own.
   std::optional<Array<std::uint16_t>> codes;
   StreamPrefetcher prefetcher{0};
-  std::optional<Staging> staging;
+  std::optional<LocalColumns> local_columns;
   /// If the copy has its rows in another order, where each row of the matrix is.
   std::optional<Array<std::int32_t>> places;
 };

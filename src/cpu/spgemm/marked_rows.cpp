@@ -1,6 +1,6 @@
 // Rows of a sparse product whose many terms fall in few columns. Each term marks its column with its own
-// position, and the one whose mark stays collects that column's sum. So no term waits for the one before, no
-// mark has to be cleared, and only the distinct columns are sorted.
+// position, and the one whose marker stays collects that column's sum. So no term waits for the one before,
+// no marker has to be cleared, and only the distinct columns are sorted.
 
 #include "cpu/runtime/simd.hpp"
 #include "cpu/spgemm/rows.hpp"
@@ -29,7 +29,7 @@ class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
   using Value = typename RowTerms::TermList::Value;
   static constexpr std::int64_t kTooMany = INT64_MAX;
 
-  HWY_INLINE explicit RowTerms(ColumnMarks marks) : marks_(marks) {}
+  HWY_INLINE explicit RowTerms(ColumnMarkers markers) : markers_(markers) {}
 
   /// Leaves the row's distinct columns and their sums in the list, in no order. Returns how many they are, or
   /// kTooMany.
@@ -64,17 +64,17 @@ class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
   /// Replaces the terms by one for each column, and returns their number.
   HWY_NOINLINE std::int64_t merge(std::int64_t size) {
     std::uint32_t* const listed = this->columns;
-    std::uint16_t* const marks = marks_.data;
+    std::uint16_t* const markers = markers_.data;
     std::uint32_t collectors[Batch + kKeysPerVector];
     // Stores that miss the cache wait for each other, and prefetches do not.
-    if (marks_.are_scattered) {
+    if (markers_.are_scattered) {
 #pragma GCC unroll 8
-      for (std::int64_t k = 0; k < size; ++k) fetch(marks + listed[k]);
+      for (std::int64_t k = 0; k < size; ++k) fetch(markers + listed[k]);
     }
 #pragma GCC unroll 8
-    for (std::int64_t k = 0; k < size; ++k) marks[listed[k]] = static_cast<std::uint16_t>(k);
+    for (std::int64_t k = 0; k < size; ++k) markers[listed[k]] = static_cast<std::uint16_t>(k);
 #pragma GCC unroll 8
-    for (std::int64_t k = 0; k < size; ++k) collectors[k] = marks[listed[k]];
+    for (std::int64_t k = 0; k < size; ++k) collectors[k] = markers[listed[k]];
     if constexpr (RowTerms::kHasValues) {
 #pragma GCC unroll 8
       for (std::int64_t k = 0; k < size; ++k) sums_[collectors[k]] += this->values()[k];
@@ -98,7 +98,7 @@ class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
     return count;
   }
 
-  ColumnMarks marks_;
+  ColumnMarkers markers_;
   /// All zero between calls of merge().
   Value sums_[RowTerms::kHasValues ? Batch : 1] = {};
 };
@@ -106,7 +106,7 @@ class RowTerms : public TermList<T, Batch + kMaxSortedKeys> {
 template <class I>
 std::int64_t count_marked(const PatternJob<I>& job, Range rows) {
   const auto terms = job.terms;  // A local copy cannot alias the output.
-  RowTerms<void, kMaxCountedTerms> list(job.marks);
+  RowTerms<void, kMaxCountedTerms> list(job.markers);
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {
     const std::int64_t count = list.sum_row(terms, row);
     if (count == list.kTooMany) return row;
@@ -118,7 +118,7 @@ std::int64_t count_marked(const PatternJob<I>& job, Range rows) {
 template <class T, class I>
 std::int64_t fill_marked(const ValuesJob<T, I>& shared_job, Range rows) {
   const ValuesJob<T, I> job = shared_job;
-  RowTerms<T, kBatchTerms> list(job.marks);
+  RowTerms<T, kBatchTerms> list(job.markers);
   std::uint32_t keys[kMaxSortedKeys];
   std::int64_t next = job.lengths != nullptr ? 0 : entries_of(job.c, rows).begin;
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {

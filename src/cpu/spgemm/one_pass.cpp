@@ -14,7 +14,7 @@ template <class I>
 std::int64_t estimate_row_length(Phase<I>& phase, std::int64_t rows, I* lengths) {
   PatternJob<I> job = phase.pattern_job();
   job.lengths = lengths;
-  job.marks = phase.marks(0);
+  job.markers = phase.markers(0);
   const std::int64_t samples = std::min(ceil_div(rows, kRowsPerCountedRow), kMaxCountedRows);
   std::int64_t total = 0;
   for (std::int64_t sample = 0; sample < samples; ++sample) {
@@ -56,29 +56,29 @@ class OnePass {
 
   void copy_rows(const I* offsets, I* columns, T* values) const {
     parallel_tasks(phase_.threads(), phase_.threads(), [&](std::int64_t thread, int) {
-      for (const Piece& piece : threads_[thread].pieces) {
-        std::copy_n(columns_.data() + piece.entries.begin, piece.entries.size(),
-                    columns + offsets[piece.row]);
-        std::copy_n(values_.data() + piece.entries.begin, piece.entries.size(), values + offsets[piece.row]);
+      for (const Chunk& chunk : threads_[thread].chunks) {
+        std::copy_n(columns_.data() + chunk.entries.begin, chunk.entries.size(),
+                    columns + offsets[chunk.row]);
+        std::copy_n(values_.data() + chunk.entries.begin, chunk.entries.size(), values + offsets[chunk.row]);
       }
     });
   }
 
  private:
   /// Consecutive rows in the store.
-  struct Piece {
+  struct Chunk {
     std::int64_t row;
     Range entries;
   };
 
   struct alignas(64) Thread {
-    void add_piece(std::int64_t row, std::int64_t size) {
-      pieces.push_back({row, {space.begin, space.begin + size}});
+    void add_chunk(std::int64_t row, std::int64_t size) {
+      chunks.push_back({row, {space.begin, space.begin + size}});
       space.begin += size;
     }
 
     Range space;
-    std::vector<Piece> pieces;
+    std::vector<Chunk> chunks;
   };
 
   /// A job that writes to the thread's free space.
@@ -93,7 +93,7 @@ class OnePass {
             {},
             nullptr,
             phase_.template window_size<T>(),
-            phase_.marks(thread)};
+            phase_.markers(thread)};
   }
 
   /// Returns the first row that is too long to sort in registers, or for the space that is left.
@@ -101,7 +101,7 @@ class OnePass {
     ValuesJob<T, I> job = job_for(thread);
     job.lengths = lengths;
     const std::int64_t stop = fill_marked_rows(job, rows);
-    threads_[thread].add_piece(rows.begin,
+    threads_[thread].add_chunk(rows.begin,
                                std::accumulate(lengths + rows.begin, lengths + stop, std::int64_t{0}));
     return stop;
   }
@@ -133,7 +133,7 @@ class OnePass {
     pattern.limit = sums.new_columns + own.space.size();
     find_product_columns(pattern, {0, 1});
     find_product_values(sums, {0, 1});
-    own.add_piece(row, lengths[row]);
+    own.add_chunk(row, lengths[row]);
   }
 
   Phase<I>& phase_;
@@ -156,7 +156,7 @@ std::optional<CsrMatrix<T, I>> spgemm_in_one_pass(const Executor& executor, cons
   const CsrView<T, I>& a = terms.a;
   if (!terms.has_product() || a.nnz < kEntriesPerRun) return std::nullopt;
   Phase<I> phase(executor, pattern_of(terms), 0);
-  if (!phase.marks_pay(0) || !phase.prepare_marks(executor, 0)) return std::nullopt;
+  if (!phase.should_use_markers(0) || !phase.prepare_markers(executor, 0)) return std::nullopt;
   Array<I> offsets(context, a.rows + 1);
   I* const lengths = offsets.data() + 1;
   const std::int64_t length = estimate_row_length(phase, a.rows, lengths);

@@ -138,33 +138,33 @@ class Phase {
   }
 
   /// `known_entries` is 0 in the symbolic phase.
-  bool marks_pay(std::int64_t known_entries) const {
+  bool should_use_markers(std::int64_t known_entries) const {
     const std::int64_t products = estimate_.products;
     return !estimate_.has_even_rows && products <= kMaxMarkedInputRow * terms_.a.nnz &&
            products / terms_.a.rows >= kMinMarkedTerms &&
            static_cast<double>(products) >= kMinMarkedTermsPerEntry * static_cast<double>(known_entries);
   }
 
-  /// Makes space for marks if their kernel is chosen, and says whether it is.
-  bool prepare_marks(const Executor& executor, std::int64_t known_entries) {
+  /// Makes space for markers if their kernel is chosen, and says whether it is.
+  bool prepare_markers(const Executor& executor, std::int64_t known_entries) {
     const std::string_view kernel = detail::choose_kernel(
         executor, "spgemm",
         {{"marked_rows", terms_.b.cols <= std::min(kMaxMarkedColumns, allowance_ / 2),
-          marks_pay(known_entries), "the rows of B are short and uneven"},
+          should_use_markers(known_entries), "the rows of B are short and uneven"},
          {"general", true, true, "each output row can take the method that suits its length"}});
-    if (kernel == "marked_rows") marks_.emplace(executor, threads_, terms_.b.cols);
-    return marks_.has_value();
+    if (kernel == "marked_rows") markers_.emplace(executor, threads_, terms_.b.cols);
+    return markers_.has_value();
   }
 
   /// The same, or else packs B if that pays.
   void prepare_for_columns(const Executor& executor, std::int64_t known_entries) {
-    if (!prepare_marks(executor, known_entries) && estimate_.packing_pays && bitmaps_.exist())
+    if (!prepare_markers(executor, known_entries) && estimate_.packing_pays && bitmaps_.exist())
       packed_.emplace(executor, terms_.b);
   }
 
-  ColumnMarks marks(int thread) {
-    if (!marks_) return {};
-    return {marks_->of(thread), estimate_.has_scattered_columns && terms_.b.cols > kMaxCachedMarks};
+  ColumnMarkers markers(int thread) {
+    if (!markers_) return {};
+    return {markers_->of(thread), estimate_.has_scattered_columns && terms_.b.cols > kMaxCachedMarkers};
   }
 
   PatternJob<I> pattern_job() const { return {terms_, packed_ ? packed_->rows() : PackedRows<I>{}}; }
@@ -177,7 +177,7 @@ class Phase {
   std::int64_t allowance_;
   ColumnBitmaps bitmaps_;
   std::optional<PackedPattern<I>> packed_;
-  std::optional<ThreadArrays<std::uint16_t>> marks_;
+  std::optional<ThreadArrays<std::uint16_t>> markers_;
 };
 
 /// Calls `visit` on runs of the rows, each of which is one row or has few of A's entries. Work is shared out

@@ -53,7 +53,7 @@ template <class I>
          columns[0] == columns[-length] && std::equal(columns, columns + length, columns - length);
 }
 
-struct ColumnMarks {
+struct ColumnMarkers {
   std::uint16_t* data = nullptr;  ///< one for each column; null unless rows go to the kernel that uses them
   bool are_scattered = false;     ///< whether a row's terms will mostly miss the nearest cache
 };
@@ -63,7 +63,7 @@ struct PatternJob {
   detail::ProductTerms<Pattern<I>> terms;
   PackedRows<I> packed;
   ColumnBitmap bitmap;
-  ColumnMarks marks;
+  ColumnMarkers markers;
   I* lengths = nullptr;  ///< if set, it takes each row's length, and the rest is unused
   const I* row_offsets = nullptr;
   I* column_indices = nullptr;
@@ -85,7 +85,7 @@ struct ValuesJob {
   /// Zeros, where a row whose columns lie this close together is summed.
   T* window;
   std::int64_t window_size;
-  ColumnMarks marks;
+  ColumnMarkers markers;
   /// One for each column of the window. With them, rows that repeat the one above are summed together.
   std::uint16_t* places = nullptr;
   /// If set, fill_marked_rows needs no offsets. It writes each row's length here, and its entries from the
@@ -105,7 +105,7 @@ std::int64_t count_short_rows(const PatternJob<I>& job, Range rows);
 template <class T, class I>
 std::int64_t fill_short_rows(const ValuesJob<T, I>& job, Range rows);
 
-// These need the marks. They stop at the first row with too many columns.
+// These need the markers. They stop at the first row with too many columns.
 
 template <class I>
 std::int64_t count_marked_rows(const PatternJob<I>& job, Range rows);

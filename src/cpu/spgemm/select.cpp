@@ -24,7 +24,7 @@ void fill_rows(const Executor& executor, const ProductTerms<CsrView<T, I>>& term
     pattern.base = c.base;
     if (columns != nullptr) pattern.limit = columns + entries_of(c, rows).end;
     ValuesJob<T, I> sums{terms,       Epilogue<T>(scaling), c, columns, values, {}, nullptr,
-                         window_size, phase.marks(thread)};
+                         window_size, phase.markers(thread)};
     const auto any_rows = [&](Range batch) {
       detail::poll_interrupt();
       sums.bitmap = pattern.bitmap = phase.bitmap(thread);
@@ -33,7 +33,7 @@ void fill_rows(const Executor& executor, const ProductTerms<CsrView<T, I>>& term
       if (columns != nullptr) find_product_columns(pattern, batch);
       find_product_values(sums, batch);
     };
-    if (sums.marks.data != nullptr) {
+    if (sums.markers.data != nullptr) {
       return in_short_runs(pattern.terms, rows, [&](Range run) {
         detail::poll_interrupt();
         by_length(
@@ -65,13 +65,13 @@ std::int64_t spgemm_symbolic(const Executor& executor, const ProductTerms<Patter
   const auto count = [&](Range rows, int thread) {
     PatternJob<I> job = phase.pattern_job();
     job.lengths = c.row_offsets + 1;
-    job.marks = phase.marks(thread);
+    job.markers = phase.markers(thread);
     const auto any_rows = [&](Range batch) {
       detail::poll_interrupt();
       job.bitmap = phase.bitmap(thread);
       find_product_columns(job, batch);
     };
-    if (job.marks.data != nullptr) {
+    if (job.markers.data != nullptr) {
       return in_short_runs(terms, rows, [&](Range run) {
         detail::poll_interrupt();
         by_length(

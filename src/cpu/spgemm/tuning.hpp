@@ -32,8 +32,8 @@ constexpr std::int64_t kMaxMarkedInputRow = 32;
 constexpr std::int64_t kMinMarkedTerms = 32;
 /// With fewer terms for each entry of the result, it is as quick to sort them all.
 constexpr double kMinMarkedTermsPerEntry = 1.3;
-/// Marks are prefetched if they are more than this, and few neighbours in a row of B share a word of bits.
-constexpr std::int64_t kMaxCachedMarks = 1 << 16;
+/// Markers are prefetched if they are more than this, and few neighbours in a row of B share a word of bits.
+constexpr std::int64_t kMaxCachedMarkers = 1 << 16;
 constexpr double kScatteredWordsPerTerm = 0.9;
 /// The batch of terms when rows are counted. A row with more than half as many columns goes elsewhere.
 constexpr int kMaxCountedTerms = 4096;

@@ -65,9 +65,9 @@ std::optional<TiledMatrix<T>> build_tiles(const Executor& executor, const Contex
   const std::int64_t parts = block_count(executor, a.rows);
   for (std::int64_t part = 0; part < parts; ++part) {
     const Range rows = balanced_rows(a.row_offsets, a.rows, parts, part);
-    const std::int64_t pieces = ceil_div(rows.size(), kMaxBlockRows);
-    for (std::int64_t piece = 0; piece < pieces; ++piece)
-      blocks.push_back({.row = rows.begin + part_of(rows.size(), pieces, piece).end});
+    const std::int64_t chunks = ceil_div(rows.size(), kMaxBlockRows);
+    for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
+      blocks.push_back({.row = rows.begin + part_of(rows.size(), chunks, chunk).end});
   }
   const std::int64_t count = std::ssize(blocks) - 1;
   const auto rows_of = [&](std::int64_t block) { return Range{blocks[block].row, blocks[block + 1].row}; };

@@ -31,15 +31,15 @@ bool has_wide_rows(const CsrView<T, I>& a) {
 
 /// For the stored order of a matrix with more than kMaxUnstagedColumns entries.
 template <class T, class I>
-bool staging_pays(const Executor& executor, const PlanInput<T, I>& input) {
+bool should_use_local_columns(const Executor& executor, const PlanInput<T, I>& input) {
   return has_wide_rows(input.a) && input.column_reuse() < kMinNearbyReuse &&
-         uses_within_stage(executor, pattern_of(input.a)) >= kMinUsesWithinStage;
+         uses_within_partition(executor, pattern_of(input.a)) >= kMinUsesWithinPartition;
 }
 
 template <class T>
 std::string_view reason_for(const SellMatrix<T>& sell) {
   if (sell.places) return "the plan has a copy of the matrix, in an order in which rows share elements of x";
-  if (sell.staging)
+  if (sell.local_columns)
     return "the plan has a copy of the matrix, whose rows gather the elements of x that they share";
   if (sell.codes) return "the plan has a copy of the matrix, with short codes for its few distinct values";
   if (sell.values) return "the plan has a copy of the matrix that is laid out for vector instructions";
@@ -60,7 +60,7 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
     if (copies && a.cols > kMaxUnstagedColumns && std::max(a.rows, a.cols) <= a.nnz && a.nnz < INT32_MAX) {
       const bool outgrows_cache = a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
       const I* const order = outgrows_cache ? input.row_order() : nullptr;
-      if (order != nullptr || staging_pays(executor, input))
+      if (order != nullptr || should_use_local_columns(executor, input))
         return build_staged_sell(executor, input.context, a, order);
     }
     if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))

@@ -28,12 +28,12 @@ HWY_INLINE void add_partial_sums(Sum (&partial)[Slice::kLanes], const Add& add) 
 /// As collect(), but by broadcasts and blends, which x86 runs on more ports than it does shuffles. Each run
 /// of `Width` lanes gets the numbers from `address(first)` on.
 template <int Width, class Tag, class Address>
-HWY_INLINE hn::Vec<Tag> blend(Tag tag, const Address& address, int first = 0) {
+HWY_INLINE hn::Vec<Tag> load_lanes(Tag tag, const Address& address, int first = 0) {
   if constexpr (Width == 1) {
     return hn::Set(tag, *address(first));
   } else {
-    const auto lower = blend<Width / 2>(tag, address, first);
-    const auto upper = blend<Width / 2>(tag, address, first + Width / 2);
+    const auto lower = load_lanes<Width / 2>(tag, address, first);
+    const auto upper = load_lanes<Width / 2>(tag, address, first + Width / 2);
     if constexpr (Width == 2) {
       return hn::OddEven(upper, lower);
     } else if constexpr (Width == hn::MaxLanes(Tag())) {
@@ -126,7 +126,7 @@ struct SliceReader {
       if constexpr (Kind == Columns::consecutive) {
         inputs = hn::LoadU(tag, first + column_at<Kind>(indices, 0) + v * kWidth);
       } else {
-        inputs = blend<kWidth>(
+        inputs = load_lanes<kWidth>(
             tag, [&](int lane) HWY_ATTR { return first + column_at<Kind>(indices, v * kWidth + lane); });
         if constexpr (!IsFull) {
           const auto empty = hn::Eq(hn::BitCast(bits, factors), hn::BitCast(bits, hn::SignBit(tag)));
@@ -280,16 +280,16 @@ void multiply_copy(const SellMatrix<T>& sell, Range windows, const T* x, T* y, c
 }
 
 template <class T>
-void multiply_staged(const Executor& executor, const SellMatrix<T>& sell, const T* x, T* y,
-                     const Epilogue<T>& epilogue) {
-  const Staging& staging = sell.staging.value();
+void multiply_gathered(const Executor& executor, const SellMatrix<T>& sell, const T* x, T* y,
+                       const Epilogue<T>& epilogue) {
+  const LocalColumns& local = sell.local_columns.value();
   const int threads = threads_for(executor, sell.pattern.windows.back().slot * Slice::kLanes);
-  const Scratch<T> buffers(executor, threads * staging.widest);
-  parallel_tasks(threads, std::ssize(staging.stages) - 1, [&](std::int64_t stage, int thread) {
-    const Staging::Stage first = staging.stages[stage];
-    const Staging::Stage next = staging.stages[stage + 1];
-    T* const gathered = buffers.data() + thread * staging.widest;
-    std::transform(staging.columns.data() + first.column, staging.columns.data() + next.column, gathered,
+  const Scratch<T> buffers(executor, threads * local.widest);
+  parallel_tasks(threads, std::ssize(local.partitions) - 1, [&](std::int64_t partition, int thread) {
+    const LocalColumns::Partition first = local.partitions[partition];
+    const LocalColumns::Partition next = local.partitions[partition + 1];
+    T* const gathered = buffers.data() + thread * local.widest;
+    std::transform(local.columns.data() + first.column, local.columns.data() + next.column, gathered,
                    [x](std::int32_t column) { return x[column]; });
     multiply_copy(sell, {first.window, next.window}, gathered, y, epilogue);
   });
@@ -301,7 +301,7 @@ void multiply_reordered(const Executor& executor, const SellMatrix<T>& sell, con
                         const Epilogue<T>& epilogue) {
   const Array<std::int32_t>& places = sell.places.value();
   const Scratch<T> sums(executor, places.size());
-  multiply_staged<T>(executor, sell, x, sums.data(), {1, 0});
+  multiply_gathered<T>(executor, sell, x, sums.data(), {1, 0});
   parallel_ranges(executor, places.size(), kWorkPerPermutedElement, [&](Range rows) {
     const Epilogue<T> local = epilogue;  // A local copy cannot alias the output.
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
@@ -320,8 +320,8 @@ void sell_product(const Executor& executor, const SellMatrix<T>& sell, const Csr
   const auto by_rows = [&](std::int64_t column) {
     return RowProduct<T, I>({a}, vector_view(x(column), a.cols), vector_view(y(column), a.rows), epilogue);
   };
-  if (sell.staging) {
-    const auto multiply = sell.places ? multiply_reordered<T> : multiply_staged<T>;
+  if (sell.local_columns) {
+    const auto multiply = sell.places ? multiply_reordered<T> : multiply_gathered<T>;
     for (std::int64_t column = 0; column < c.cols; ++column)
       multiply(executor, sell, x(column), y(column), epilogue);
   } else {

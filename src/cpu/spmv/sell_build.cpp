@@ -272,9 +272,9 @@ std::shared_ptr<const SellMatrix<T>> build_staged_sell(const Executor& executor,
   const CsrView<T, std::int32_t> copy{
       a.rows, a.cols, a.nnz, offsets.data(), columns.data(), order != nullptr ? values.data() : a.values};
   std::vector<SliceWindow> windows = find_windows(pattern_of(copy));
-  Staging staging = stage_columns(executor, context, windows, offsets.data(), columns.data(), a.cols);
+  LocalColumns local = number_locally(executor, context, windows, offsets.data(), columns.data(), a.cols);
   const auto sell = build_windows(executor, context, copy, std::move(windows), true);
-  sell->staging = std::move(staging);
+  sell->local_columns = std::move(local);
   if (order == nullptr) return sell;
   std::int32_t* const places = sell->places.emplace(context, a.rows).data();
   for (std::int32_t place = 0; place < a.rows; ++place) places[order[place]] = place;

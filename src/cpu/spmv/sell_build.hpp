@@ -10,20 +10,20 @@ template <class T, class I>
 std::shared_ptr<const SellMatrix<T>> build_sell(const Executor& executor, const Context& context,
                                                 const CsrView<T, I>& a, bool with_values);
 
-/// A copy with values and staging, whose row k is row order[k] unless that is null. A has fewer rows and
-/// columns than entries, and those fit 32 bits.
+/// A copy with values and local columns, whose row k is row order[k] unless that is null. A has fewer rows
+/// and columns than entries, and those fit 32 bits.
 template <class T, class I>
 std::shared_ptr<const SellMatrix<T>> build_staged_sell(const Executor& executor, const Context& context,
                                                        const CsrView<T, I>& a, const I* order);
 
-/// Groups the windows into stages, and replaces each of `columns` by its place in its stage's list.
-Staging stage_columns(const Executor& executor, const Context& context,
-                      const std::vector<SliceWindow>& windows, const std::int32_t* offsets,
-                      std::int32_t* columns, std::int64_t cols);
+/// Groups the windows into partitions, and replaces each of `columns` by its place in its partition's list.
+LocalColumns number_locally(const Executor& executor, const Context& context,
+                            const std::vector<SliceWindow>& windows, const std::int32_t* offsets,
+                            std::int32_t* columns, std::int64_t cols);
 
-/// Estimates how often a stage of the stored rows would use each element that it gathers.
+/// Estimates how often a partition of the stored rows would use each element that it gathers.
 template <class I>
-double uses_within_stage(const Executor& executor, const Pattern<I>& a);
+double uses_within_partition(const Executor& executor, const Pattern<I>& a);
 
 /// Replaces the values by codes and dictionaries if few slots differ, as in a stencil or an unweighted graph.
 template <class T>

@@ -19,11 +19,11 @@ inline constexpr double kMinShortRowShare = 0.4;
 inline constexpr std::int64_t kMinClusteredBytesOfX = 1 << 20;
 /// So few columns have 16-bit indices anyway.
 inline constexpr std::int64_t kMaxUnstagedColumns = 1 << 16;
-inline constexpr std::int64_t kMaxEntriesPerStage = 400'000;
-/// Rows in their stored order are staged if the next few share less of their columns than this, but a stage
-/// uses each of its columns this often.
+inline constexpr std::int64_t kMaxEntriesPerPartition = 400'000;
+/// Rows in their stored order get local columns if the next few share less of their columns than this, but a
+/// partition uses each of its columns this often.
 inline constexpr double kMinNearbyReuse = 0.6;
-inline constexpr double kMinUsesWithinStage = 5;
+inline constexpr double kMinUsesWithinPartition = 5;
 inline constexpr std::int32_t kMinPopularUses = 4;
 /// In multiply-adds.
 inline constexpr std::int64_t kWorkPerPermutedElement = 4;

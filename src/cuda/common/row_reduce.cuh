@@ -33,7 +33,7 @@ struct SegmentStates {
 
 /// Counts a segment whose state is written. The row's counter is that of the task of its first segment.
 __device__ inline bool ends_row(int* counters, const RowTask& task, const RowSegments& segments) {
-  const unsigned earlier = (task.part.sample - segments.first_sample) >> segments.step_log2;
+  const unsigned earlier = (task.part.sample - segments.first_sample) >> segments.stride_log2;
   __threadfence_block();
   __syncwarp();
   const bool is_last =

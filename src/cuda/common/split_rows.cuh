@@ -59,14 +59,14 @@ struct alignas(16) RowEntries {
   __device__ bool is_whole() const { return sample == kNone; }
 };
 
-/// Where a long row is cut: at `count` samples, 2^step_log2 apart. The first segment also takes the entries
+/// Where a long row is cut: at `count` samples, 2^stride_log2 apart. The first segment also takes the entries
 /// before its sample.
 struct RowSegments {
   unsigned first_sample;
-  int step_log2;
+  int stride_log2;
   unsigned count;
 
-  __device__ unsigned sample(unsigned k) const { return first_sample + (k << step_log2); }
+  __device__ unsigned sample(unsigned k) const { return first_sample + (k << stride_log2); }
 };
 
 struct SplitRows {
@@ -94,7 +94,8 @@ struct SplitRows {
   __device__ unsigned length(unsigned row) const { return offsets[row + 1] - offsets[row]; }
   __device__ bool is_long(unsigned row_length) const { return row_length > 1U << span_log2; }
 
-  /// A quarter of a warp takes about as many steps for a row this long as the whole warp does for a span.
+  /// A quarter of a warp takes about as many iterations for a row this long as the whole warp does for a
+  /// span.
   __device__ int short_row_log2() const { return max(span_log2 - 2, kWarpSizeLog2); }
   __device__ bool takes_warp(const RowEntries& part) const {
     return part.count > 1 << short_row_log2() || !part.is_whole();
@@ -132,9 +133,9 @@ struct SplitRows {
     const unsigned row = row_holding(sample << span_log2);
     if (!is_long(length(row))) return RowEntries::none();
     const RowSegments segments = segments_of(row);
-    if ((sample & ((1U << segments.step_log2) - 1)) != 0) return RowEntries::none();
+    if ((sample & ((1U << segments.stride_log2) - 1)) != 0) return RowEntries::none();
     is_first = sample == segments.first_sample;
-    return segment(row, segments, (sample - segments.first_sample) >> segments.step_log2);
+    return segment(row, segments, (sample - segments.first_sample) >> segments.stride_log2);
   }
 
  private:

@@ -12,7 +12,7 @@ GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 #undef INSTANTIATE
 
 #define INSTANTIATE(T)                                           \
-  GOSSAMER_INSTANTIATE_FUNCTOR(MarkBlocks<T>)                    \
+  GOSSAMER_INSTANTIATE_FUNCTOR(FlagBlocks<T>)                    \
   GOSSAMER_INSTANTIATE_FUNCTOR(GatherEllBlocks<T, std::int32_t>) \
   GOSSAMER_INSTANTIATE_FUNCTOR(GatherEllBlocks<T, std::int64_t>)
 GOSSAMER_FOR_EACH_VALUE(INSTANTIATE)

@@ -1,4 +1,4 @@
-// Records steps into a CUDA graph. That is done on a stream of its own, since the default one cannot be
+// Records iterations into a CUDA graph. That is done on a stream of its own, since the default one cannot be
 // captured.
 #include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/executor.hpp"

@@ -1,5 +1,5 @@
-// Many steps of CG in one cooperative kernel, for a system that stays in the cache. The product is fused with
-// the first sum, and three barriers stand in for a step's four launches.
+// Many iterations of CG in one cooperative kernel, for a system that stays in the cache. The product is fused
+// with the first sum, and three barriers stand in for an iteration's four launches.
 //
 // The rows are cut into parts by the matrix and the GPU's model alone. Every block keeps a copy of the
 // scalars and adds up the parts' sums in the same order, so all agree on when to stop.
@@ -123,7 +123,7 @@ struct System {
 };
 
 template <class V, class I>
-__global__ void __launch_bounds__(kResidentThreads) cg_steps(System<V, I> system, int steps) {
+__global__ void __launch_bounds__(kResidentThreads) cg_iterations(System<V, I> system, int iterations) {
   const portable::CgVectors<V>& vectors = system.vectors;
   auto* const state = shared_memory<CgState<V>>();
   if (threadIdx.x == 0) {
@@ -133,10 +133,10 @@ __global__ void __launch_bounds__(kResidentThreads) cg_steps(System<V, I> system
   __syncthreads();
   if (!state->progress.running) return;
   // A block's scalars change only after a barrier that follows every read of them.
-  for (int step = 0; step < steps && state->progress.running; ++step) {
+  for (int iteration = 0; iteration < iterations && state->progress.running; ++iteration) {
     system.reduce(portable::CgCurvature<V>{{}, state}, system.partial,
                   [&](int part, Wide<V>* sums) { system.multiply(part, sums[0]); });
-    if (!state->in_step) break;
+    if (!state->in_iteration) break;
     const bool is_scaled = vectors.diagonal != nullptr;
     is_scaled ? system.template update_residual<true>(state) : system.template update_residual<false>(state);
     portable::CgDirection<V> direction{{}, state, vectors.x, vectors.p, is_scaled ? vectors.q : vectors.r};
@@ -157,17 +157,18 @@ std::int64_t longest_resident_row(const Executor& executor, std::int64_t rows, s
 
 template <class T, class I>
 void resident_cg(const Executor& executor, const SparseOperand<T, I>& a,
-                 const portable::CgVectors<OnDevice<T>>& vectors, const Reduction& reduction, int steps) {
+                 const portable::CgVectors<OnDevice<T>>& vectors, const Reduction& reduction,
+                 int iterations) {
   using V = OnDevice<T>;
   const System<V, I> system{a.stored.row_offsets, entries_of(a), vectors,
                             split_rows(executor, a.rows(), a.stored.nnz),
                             static_cast<Wide<V>*>(reduction.partial_sums)};
-  launch(executor, cg_steps<V, I>,
+  launch(executor, cg_iterations<V, I>,
          {.blocks = std::min(system.split.parts, max_cooperating_blocks(executor)),
           .threads = kResidentThreads,
           .shared_bytes = sizeof(CgState<V>),
           .cooperative = true},
-         system, steps);
+         system, iterations);
 }
 
 #define INSTANTIATE(T, I)                                                \

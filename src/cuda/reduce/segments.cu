@@ -48,10 +48,10 @@ __device__ std::int64_t segment_holding(const Segments& segments, std::int64_t e
   std::int64_t low = 0;
   std::int64_t high = segments.count;
   while (high - low > 1) {
-    const std::int64_t step = (high - low + kWarpSize - 1) / kWarpSize;
-    const std::int64_t probe = low + lane_id() * step;
-    low += (__popc(__ballot_sync(kAllLanes, probe < high && segments.start(probe) <= entry)) - 1) * step;
-    high = high < low + step ? high : low + step;
+    const std::int64_t stride = (high - low + kWarpSize - 1) / kWarpSize;
+    const std::int64_t probe = low + lane_id() * stride;
+    low += (__popc(__ballot_sync(kAllLanes, probe < high && segments.start(probe) <= entry)) - 1) * stride;
+    high = high < low + stride ? high : low + stride;
   }
   return low;
 }

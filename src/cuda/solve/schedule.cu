@@ -44,12 +44,13 @@ std::int64_t find_levels(const Executor& executor, const LevelKeys<I>& job) {
   const double mean = static_cast<double>(a.nnz) / static_cast<double>(a.rows);
   const int lanes_log2 = std::min(subwarp_size_log2(mean / kLevelEntriesPerLane), kMaxLevelLanesLog2);
   const int resident = kLevelBlocksPerSm * kWaitingThreads * executor.properties().sm_count;
-  const bool suits = a.rows << lanes_log2 <= std::int64_t{kMaxLevelWaves} * resident &&
-                     !has_row_longer_than(executor, a, kMaxLevelEntriesPerLane << lanes_log2);
-  const std::string_view kernel = detail::choose_kernel(
-      executor, "levels",
-      {{"sync_free", true, suits, "much of the matrix is resident at once, and no row is long"},
-       {"topological", true, true, "the matrix is very large, or has a long row"}});
+  const bool should_use_sync_free = a.rows << lanes_log2 <= std::int64_t{kMaxLevelWaves} * resident &&
+                                    !has_row_longer_than(executor, a, kMaxLevelEntriesPerLane << lanes_log2);
+  const std::string_view kernel =
+      detail::choose_kernel(executor, "levels",
+                            {{"sync_free", true, should_use_sync_free,
+                              "much of the matrix is resident at once, and no row is long"},
+                             {"topological", true, true, "the matrix is very large, or has a long row"}});
   return kernel == "sync_free" ? find_levels_sync_free(executor, job, lanes_log2)
                                : find_levels_topologically(executor, job);
 }
@@ -61,14 +62,14 @@ template <class I>
 struct ChooseBlocks {
   const I* keys;
   int sizes;
-  I* marks;
+  I* flags;
 
   __device__ void operator()(std::int64_t run) const {
     const I* const own = keys + run * kSolveBlockRows;
     const bool is_deep = own[kSolveBlockRows - 1] / sizes - own[0] / sizes + 1 >= kMinLevelsInBlock;
     int long_rows = 0;
     for (int k = 0; is_deep && k < kSolveBlockRows; ++k) long_rows += 1 << (own[k] % sizes) >= kLongRowLanes;
-    marks[run] = long_rows >= kMinLongRowsInBlock;
+    flags[run] = long_rows >= kMinLongRowsInBlock;
   }
 };
 
@@ -157,10 +158,10 @@ Schedule<I> schedule_rows(const Executor& executor, const Context& context,
                 rows.data());
 
   const std::int64_t runs = cost.allows_blocks && levels >= kMinLevelsInBlock ? count / kSolveBlockRows : 0;
-  const detail::Scratch<I> marks(executor, runs + 1);
-  if (runs > 0) for_each(executor, runs, ChooseBlocks<I>{keys.data(), sizes, marks.data()});
-  const bool has_blocks = runs > 0 && counts_to_offsets(executor, marks.data(), runs, 0) > 0;
-  const Blocks<I> blocks{marks.data(), has_blocks ? runs : 0};
+  const detail::Scratch<I> flags(executor, runs + 1);
+  if (runs > 0) for_each(executor, runs, ChooseBlocks<I>{keys.data(), sizes, flags.data()});
+  const bool has_blocks = runs > 0 && counts_to_offsets(executor, flags.data(), runs, 0) > 0;
+  const Blocks<I> blocks{flags.data(), has_blocks ? runs : 0};
 
   for_each(executor, count,
            CountTaskStarts<I>{keys.data(), sizes, rows.data(),

@@ -10,7 +10,7 @@ inline bool is_blocked_ell(const void* descriptor) {
   return described<SparseMatrix>(descriptor, "matB").format == HIPSPARSE_FORMAT_BLOCKED_ELL;
 }
 
-/// One step, with the checks that all share.
+/// One phase, with the checks that all share.
 class DenseToEll {
  public:
   DenseToEll(hipsparseHandle_t handle, const void* a, const void* b, hipsparseDenseToSparseAlg_t algorithm);

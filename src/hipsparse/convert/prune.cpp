@@ -4,7 +4,7 @@
 #include "hipsparse/rows.hpp"
 #include "ops/convert/compaction.hpp"
 
-/// Nothing passes from one step to the next, since each finds the threshold for itself.
+/// Nothing passes from one phase to the next, since each finds the threshold for itself.
 struct pruneInfo {};
 
 namespace gossamer::hipsparse {
@@ -33,7 +33,7 @@ struct Percentage {
   const void* buffer;
 };
 
-/// One step of a pruning call. Its threshold is an address or a Percentage.
+/// One phase of a pruning call. Its threshold is an address or a Percentage.
 template <class T>
 class Pruning {
  public:
@@ -117,7 +117,7 @@ class Pruning {
     require_array(values, expected, "the array of C's values");
     require_array(columns, expected, "the array of C's columns");
     Selection<T> kept = select(base);
-    require(kept.count() == expected, "the count from the earlier step", "is not that of the entries kept");
+    require(kept.count() == expected, "the count from the earlier phase", "is not that of the entries kept");
     return kept;
   }
 

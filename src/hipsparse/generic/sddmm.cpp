@@ -135,7 +135,7 @@ void submit(const Handle& handle, const Sddmm& product, Scalars scalars) {
 
 using namespace gossamer::hipsparse;
 
-// All three steps give these arguments the same names.
+// All three phases give these arguments the same names.
 #define PRODUCT Sddmm(opA, opB, {alpha, beta}, A, B, C, computeType, alg)
 
 hipsparseStatus_t hipsparseSDDMM_bufferSize(hipsparseHandle_t handle, hipsparseOperation_t opA,

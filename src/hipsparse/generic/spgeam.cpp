@@ -94,7 +94,7 @@ class Sum {
 
 using namespace gossamer::hipsparse;
 
-// Every step gives these arguments the same names.
+// Every phase gives these arguments the same names.
 #define SUMMANDS                                                                                           \
   Sum(handle, factor(matA, opA, "matA"), factor(matB, opB, "matB"), {alpha, beta}, matC, computeType, alg, \
       spgeamDescr)

@@ -24,10 +24,10 @@ std::size_t aligned(std::size_t bytes) {
 }
 
 /// One call of a product, with the checks that all share.
-class Step {
+class Phase {
  public:
-  Step(hipsparseHandle_t handle, SparseFactor a, SparseFactor b, void* c, hipsparseSpGEMMAlg_t algorithm,
-       hipsparseSpGEMMDescr* state)
+  Phase(hipsparseHandle_t handle, SparseFactor a, SparseFactor b, void* c, hipsparseSpGEMMAlg_t algorithm,
+        hipsparseSpGEMMDescr* state)
       : handle_(Handle::of(handle)),
         c_(described<SparseMatrix>(c, "matC")),
         state_(*required(state, "spgemmDescr")),
@@ -35,7 +35,7 @@ class Step {
     in_range(algorithm, HIPSPARSE_SPGEMM_ALG3, "alg");
   }
 
-  const Step& with(Scalars scalars, hipDataType compute_type) const {
+  const Phase& with(Scalars scalars, hipDataType compute_type) const {
     scalars.require_both();
     c_.values.require_type(compute_type);
     return *this;
@@ -107,7 +107,7 @@ class Step {
  private:
   void require_counted() const {
     require(state_.offsets != nullptr && state_.rows == c_.rows, "spgemmDescr",
-            "has not been through the earlier steps");
+            "has not been through the earlier phases");
   }
 
   void report_count() const {
@@ -132,16 +132,16 @@ class Step {
   SparseResult result_;
 };
 
-void count_for_reuse(const Step& step, std::size_t* second_bytes, std::size_t* third_bytes,
+void count_for_reuse(const Phase& phase, std::size_t* second_bytes, std::size_t* third_bytes,
                      std::size_t* fourth_bytes, bool has_others, void* fourth) {
   required(second_bytes, "bufferSize2");
   required(third_bytes, "bufferSize3");
   require(fourth != nullptr || !has_others, "externalBuffer4", "is NULL, but another buffer is not");
-  step.count(fourth_bytes, fourth);
+  phase.count(fourth_bytes, fourth);
   if (fourth == nullptr) *second_bytes = *third_bytes = kTokenBufferBytes;
 }
 
-/// For a step that keeps nothing in its buffer. It says whether the work itself is wanted.
+/// For a phase that keeps nothing in its buffer. It says whether the work itself is wanted.
 bool has_token_buffer(std::size_t* bytes, const void* buffer) {
   required(bytes, "the pointer to the buffer size");
   if (buffer == nullptr) report_token_buffer(bytes);
@@ -153,8 +153,8 @@ bool has_token_buffer(std::size_t* bytes, const void* buffer) {
 
 using namespace gossamer::hipsparse;
 
-// Every step gives these arguments the same names.
-#define STEP Step(handle, factor(matA, opA, "matA"), factor(matB, opB, "matB"), matC, alg, spgemmDescr)
+// Every phase gives these arguments the same names.
+#define PHASE Phase(handle, factor(matA, opA, "matA"), factor(matB, opB, "matB"), matC, alg, spgemmDescr)
 
 hipsparseStatus_t hipsparseSpGEMM_createDescr(hipsparseSpGEMMDescr_t* descr) {
   return guarded(__func__, [&] { create<hipsparseSpGEMMDescr>(descr); });
@@ -172,7 +172,7 @@ hipsparseStatus_t hipsparseSpGEMM_workEstimation(hipsparseHandle_t handle, hipsp
                                                  hipsparseSpGEMMAlg_t alg, hipsparseSpGEMMDescr_t spgemmDescr,
                                                  size_t* bufferSize1, void* externalBuffer1) {
   return guarded(__func__, [&] {
-    STEP.with({alpha, beta}, computeType).count(bufferSize1, externalBuffer1);
+    PHASE.with({alpha, beta}, computeType).count(bufferSize1, externalBuffer1);
   });
 }
 
@@ -184,7 +184,7 @@ hipsparseStatus_t hipsparseSpGEMM_compute(hipsparseHandle_t handle, hipsparseOpe
                                           hipsparseSpGEMMDescr_t spgemmDescr, size_t* bufferSize2,
                                           void* externalBuffer2) {
   return guarded(__func__, [&] {
-    STEP.with({alpha, beta}, computeType).compute({alpha, beta}, bufferSize2, externalBuffer2);
+    PHASE.with({alpha, beta}, computeType).compute({alpha, beta}, bufferSize2, externalBuffer2);
   });
 }
 
@@ -193,7 +193,7 @@ hipsparseStatus_t hipsparseSpGEMM_copy(hipsparseHandle_t handle, hipsparseOperat
                                        hipsparseConstSpMatDescr_t matA, hipsparseConstSpMatDescr_t matB,
                                        const void* beta, hipsparseSpMatDescr_t matC, hipDataType computeType,
                                        hipsparseSpGEMMAlg_t alg, hipsparseSpGEMMDescr_t spgemmDescr) {
-  return guarded(__func__, [&] { STEP.with({alpha, beta}, computeType).copy({alpha, beta}); });
+  return guarded(__func__, [&] { PHASE.with({alpha, beta}, computeType).copy({alpha, beta}); });
 }
 
 hipsparseStatus_t hipsparseSpGEMMreuse_workEstimation(hipsparseHandle_t handle, hipsparseOperation_t opA,
@@ -204,7 +204,7 @@ hipsparseStatus_t hipsparseSpGEMMreuse_workEstimation(hipsparseHandle_t handle, 
                                                       hipsparseSpGEMMDescr_t spgemmDescr, size_t* bufferSize1,
                                                       void* externalBuffer1) {
   return guarded(__func__, [&] {
-    unused(STEP);
+    unused(PHASE);
     has_token_buffer(bufferSize1, externalBuffer1);
   });
 }
@@ -217,7 +217,7 @@ hipsparseStatus_t hipsparseSpGEMMreuse_nnz(hipsparseHandle_t handle, hipsparseOp
                                            void* externalBuffer3, size_t* bufferSize4,
                                            void* externalBuffer4) {
   return guarded(__func__, [&] {
-    count_for_reuse(STEP, bufferSize2, bufferSize3, bufferSize4,
+    count_for_reuse(PHASE, bufferSize2, bufferSize3, bufferSize4,
                     externalBuffer2 != nullptr || externalBuffer3 != nullptr, externalBuffer4);
   });
 }
@@ -228,8 +228,8 @@ hipsparseStatus_t hipsparseSpGEMMreuse_copy(hipsparseHandle_t handle, hipsparseO
                                             hipsparseSpGEMMAlg_t alg, hipsparseSpGEMMDescr_t spgemmDescr,
                                             size_t* bufferSize5, void* externalBuffer5) {
   return guarded(__func__, [&] {
-    const Step step = STEP;
-    if (has_token_buffer(bufferSize5, externalBuffer5)) step.copy_pattern();
+    const Phase phase = PHASE;
+    if (has_token_buffer(bufferSize5, externalBuffer5)) phase.copy_pattern();
   });
 }
 
@@ -239,5 +239,5 @@ hipsparseStatus_t hipsparseSpGEMMreuse_compute(hipsparseHandle_t handle, hipspar
                                                hipsparseConstSpMatDescr_t matB, const void* beta,
                                                hipsparseSpMatDescr_t matC, hipDataType computeType,
                                                hipsparseSpGEMMAlg_t alg, hipsparseSpGEMMDescr_t spgemmDescr) {
-  return guarded(__func__, [&] { STEP.with({alpha, beta}, computeType).numeric_values({alpha, beta}); });
+  return guarded(__func__, [&] { PHASE.with({alpha, beta}, computeType).numeric_values({alpha, beta}); });
 }

@@ -74,7 +74,7 @@ void multiply_entries(const Context& context, const Product& product, const Scal
 
 void submit(const Handle& handle, const Product& product, Scalars scalars, hipDataType compute_type) {
   const SparseMatrix& a = product.a.matrix;
-  // Not part of check(), since the earlier steps may be given one placeholder for every array.
+  // Not part of check(), since the earlier phases may be given one placeholder for every array.
   const void* const output = product.c.values.data;
   require(output == nullptr || output != product.b.values.data, "the dense input", "is the output");
   check_indices(handle, a, "A");
@@ -91,7 +91,7 @@ void submit(const Handle& handle, const Product& product, Scalars scalars, hipDa
   });
 }
 
-/// What the three steps of a generic product have in common.
+/// What the three phases of a generic product have in common.
 class GenericProduct {
  public:
   GenericProduct(hipsparseHandle_t handle, hipsparseOperation_t op_a, hipsparseOperation_t op_b,
@@ -211,7 +211,7 @@ void gemvi(const Handle& handle, hipsparseOperation_t operation, const DenseOper
 
 using namespace gossamer::hipsparse;
 
-// The steps of a product give these arguments the same names.
+// The phases of a product give these arguments the same names.
 #define SPMV                                                                                      \
   GenericProduct(handle, opA, HIPSPARSE_OPERATION_NON_TRANSPOSE, {alpha, beta}, matA, vecX, vecY, \
                  computeType)                                                                     \

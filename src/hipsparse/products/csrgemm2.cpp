@@ -1,4 +1,4 @@
-// csrgemm2: C = alpha A B + beta D in three steps, of which the first chooses the terms.
+// csrgemm2: C = alpha A B + beta D in three phases, of which the first chooses the terms.
 #include <optional>
 
 #include "hipsparse/arguments.hpp"
@@ -52,10 +52,10 @@ void check_indices(const Handle& handle, const Patterns& patterns) {
   if (patterns.has_addend()) handle.check_indices(patterns.d, "D");
 }
 
-/// What the last two steps know once they have checked the arguments that they share.
-struct Step {
-  Step(const Handle& handle, const Terms& terms, hipsparseMatDescr_t descriptor, const int* row_offsets,
-       const csrgemm2Info* info, const void* buffer)
+/// What the last two phases know once they have checked the arguments that they share.
+struct Phase {
+  Phase(const Handle& handle, const Terms& terms, hipsparseMatDescr_t descriptor, const int* row_offsets,
+        const csrgemm2Info* info, const void* buffer)
       : choice(recorded_choice(info)),
         patterns(checked_patterns(terms, choice)),
         base(Descriptor::of(descriptor, "descrC").base),
@@ -90,23 +90,23 @@ void choose_terms(hipsparseHandle_t handle, const Terms& terms, const void* alph
   info->choice = choice;
 }
 
-void count_entries(const Handle& handle, const Step& step, int* row_offsets, int* total) {
+void count_entries(const Handle& handle, const Phase& phase, int* row_offsets, int* total) {
   required(total, "nnzTotalDevHostPtr");
-  check_indices(handle, step.patterns);
-  if (!step.copies_addend()) {
-    const detail::OffsetsOutput<int> c{row_offsets, step.base};
-    return handle.store(detail::product_offsets(handle.context(), step.patterns, c), total);
+  check_indices(handle, phase.patterns);
+  if (!phase.copies_addend()) {
+    const detail::OffsetsOutput<int> c{row_offsets, phase.base};
+    return handle.store(detail::product_offsets(handle.context(), phase.patterns, c), total);
   }
-  const detail::Pattern<int>& d = step.patterns.d;
-  detail::copy_shifted(handle.context(), d.row_offsets, d.rows + 1, step.base - d.base, row_offsets);
+  const detail::Pattern<int>& d = phase.patterns.d;
+  detail::copy_shifted(handle.context(), d.row_offsets, d.rows + 1, phase.base - d.base, row_offsets);
   handle.store(d.nnz, total);
 }
 
 /// C's columns alone. The kernels find them while they compute values, so they get zeros to work on.
-void fill_columns(const Handle& handle, const Step& step, std::int64_t nnz, const int* row_offsets,
+void fill_columns(const Handle& handle, const Phase& phase, std::int64_t nnz, const int* row_offsets,
                   int* column_indices) {
   const Context& context = handle.context();
-  const Patterns& patterns = step.patterns;
+  const Patterns& patterns = phase.patterns;
   Array<float> zeros(context, std::max({patterns.a.nnz, patterns.b.nnz, patterns.d.nnz}));
   detail::scale_dense<float>(context, vector_view(zeros.data(), zeros.size()), 0.0F);
   Array<float> unused_values(context, nnz);
@@ -114,7 +114,7 @@ void fill_columns(const Handle& handle, const Step& step, std::int64_t nnz, cons
     return with_values<float>(pattern, zeros.data());
   };
   detail::product_entries<float, int>(context, {view(patterns.a), view(patterns.b), view(patterns.d)}, {},
-                                      {nnz, row_offsets, column_indices, unused_values.data(), step.base});
+                                      {nnz, row_offsets, column_indices, unused_values.data(), phase.base});
 }
 
 template <class T>
@@ -127,35 +127,35 @@ struct Values {
 };
 
 template <class T>
-void fill_entries(const Handle& handle, const Step& step, const Values<T>& inputs, T* values,
+void fill_entries(const Handle& handle, const Phase& phase, const Values<T>& inputs, T* values,
                   const int* row_offsets, int* column_indices) {
-  const Patterns& patterns = step.patterns;
+  const Patterns& patterns = phase.patterns;
   Scaling<T> scaling;
-  if (step.choice.product) scaling.alpha = handle.scalar(inputs.alpha, "alpha");
-  if (step.choice.addend) scaling.beta = handle.scalar(inputs.beta, "beta");
+  if (phase.choice.product) scaling.alpha = handle.scalar(inputs.alpha, "alpha");
+  if (phase.choice.addend) scaling.beta = handle.scalar(inputs.beta, "beta");
   const bool pattern_only = values == nullptr;
   if (!pattern_only) {
     require_array(inputs.a, patterns.a.nnz, "csrValA");
     require_array(inputs.b, patterns.b.nnz, "csrValB");
     require_array(inputs.d, patterns.d.nnz, "csrValD");
   }
-  if (step.empty || (!patterns.has_product() && !patterns.has_addend())) return;
+  if (phase.empty || (!patterns.has_product() && !patterns.has_addend())) return;
   check_indices(handle, patterns);
 
   const detail::Pattern<int>& d = patterns.d;
   const std::int64_t nnz =
-      step.copies_addend() ? d.nnz : handle.read_entry_count(row_offsets, patterns.a.rows, step.base);
+      phase.copies_addend() ? d.nnz : handle.read_entry_count(row_offsets, patterns.a.rows, phase.base);
   require_array(column_indices, nnz, "csrColIndC");
-  if (!step.copies_addend()) {
-    if (pattern_only) return fill_columns(handle, step, nnz, row_offsets, column_indices);
+  if (!phase.copies_addend()) {
+    if (pattern_only) return fill_columns(handle, phase, nnz, row_offsets, column_indices);
     return detail::product_entries<T, int>(
         handle.context(),
         {with_values(patterns.a, inputs.a), with_values(patterns.b, inputs.b), with_values(d, inputs.d)},
-        scaling, {nnz, row_offsets, column_indices, values, step.base});
+        scaling, {nnz, row_offsets, column_indices, values, phase.base});
   }
-  require(column_indices != d.column_indices || step.base == d.base, "C and D",
+  require(column_indices != d.column_indices || phase.base == d.base, "C and D",
           "share their columns but not their index base");
-  detail::copy_shifted(handle.context(), d.column_indices, nnz, step.base - d.base, column_indices);
+  detail::copy_shifted(handle.context(), d.column_indices, nnz, phase.base - d.base, column_indices);
   if (!pattern_only) detail::copy_scaled(handle.context(), inputs.d, nnz, scaling.beta, values);
 }
 
@@ -164,7 +164,7 @@ void fill_entries(const Handle& handle, const Step& step, const Values<T>& input
 
 using namespace gossamer::hipsparse;
 
-// All three steps give these arguments the same names.
+// All three phases give these arguments the same names.
 #define TERMS                                                                                     \
   Terms {                                                                                         \
     {m, k, nnzA, descrA, csrRowPtrA, csrColIndA}, {k, n, nnzB, descrB, csrRowPtrB, csrColIndB}, { \

@@ -1,4 +1,4 @@
-// The last steps of every product with a dense result.
+// The last phases of every product with a dense result.
 #pragma once
 
 #include "gossamer/multiply.hpp"

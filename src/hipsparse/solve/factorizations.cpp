@@ -30,7 +30,7 @@ void set_boost(const Handle& handle, FactorInfo& info, int enabled, const double
                                        .boost = handle.scalar(value, "boost_val")};
 }
 
-/// A matrix to be factored, with the checks that every step makes.
+/// A matrix to be factored, with the checks that every phase makes.
 class Job {
  public:
   Job(hipsparseHandle_t handle, const Square& a, const void* info)

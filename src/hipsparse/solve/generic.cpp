@@ -29,7 +29,7 @@ struct SolveDescriptor {
   std::shared_ptr<const OwnValues> diagonal;
 };
 
-/// op(A) C = alpha op(B), with the checks that every step makes.
+/// op(A) C = alpha op(B), with the checks that every phase makes.
 class GenericSolve {
  public:
   GenericSolve(hipsparseHandle_t handle, hipsparseOperation_t op_a, hipsparseOperation_t op_b,
@@ -100,7 +100,7 @@ class GenericSolve {
   }
 
  private:
-  /// Only for the solve itself, since the earlier steps may be given one placeholder for every array.
+  /// Only for the solve itself, since the earlier phases may be given one placeholder for every array.
   void require_no_overlap() const {
     const auto given = with_operation(b_operation_, b_.view<const char>());
     const auto solution = c_.view<char>();
@@ -160,7 +160,7 @@ hipsparseStatus_t destroy_descriptor(void* descriptor) {
 
 using namespace gossamer::hipsparse;
 
-// The steps of a solve give these arguments the same names.
+// The phases of a solve give these arguments the same names.
 #define SPSV \
   GenericSolve(handle, opA, HIPSPARSE_OPERATION_NON_TRANSPOSE, alpha, matA, x, y, computeType, alg, spsvDescr)
 #define SPSM GenericSolve(handle, opA, opB, alpha, matA, matB, matC, computeType, alg, spsmDescr)

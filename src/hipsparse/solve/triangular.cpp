@@ -17,7 +17,7 @@ struct SolveInfo {
   PivotReport pivots;
 };
 
-/// op(A), with the checks that every step makes.
+/// op(A), with the checks that every phase makes.
 class System {
  public:
   System(hipsparseHandle_t handle, const Square& a, hipsparseOperation_t operation, const void* info)
@@ -34,7 +34,7 @@ class System {
     return *this;
   }
 
-  /// For csrsm2's first two steps, which are shown the right-hand sides too.
+  /// For csrsm2's first two phases, which are shown the right-hand sides too.
   template <class T>
   System& shown(int algorithm, const T* alpha, const T* b, int leading_dimension) {
     in_range(algorithm, 1, "algo");

@@ -32,13 +32,13 @@ std::int64_t find_ell_blocks(const Context& context, const DenseView<const T>& a
   const std::int64_t cols = ceil_div(a.cols, ell.block);
   if (rows == 0) return 0;
   const Executor& executor = context.executor();
-  const Scratch<unsigned char> marks(executor, rows * cols);
-  run_functor(context, marks.size(),
-              portable::MarkBlocks<T>{{a, a.rows, a.cols, ell.block}, cols, marks.data()},
+  const Scratch<unsigned char> flags(executor, rows * cols);
+  run_functor(context, flags.size(),
+              portable::FlagBlocks<T>{{a, a.rows, a.cols, ell.block}, cols, flags.data()},
               ell.block * ell.block);
   const Scratch<I> counts(executor, rows);
   run_functor(context, rows,
-              portable::ListBlocks<I>{marks.data(), cols, ell.width, ell.base, counts.data(), ell.columns},
+              portable::ListBlocks<I>{flags.data(), cols, ell.width, ell.base, counts.data(), ell.columns},
               1 + cols);
   const Scratch<I> sorted(executor, rows);
   const Scratch<I> payloads(executor, rows);

@@ -18,8 +18,9 @@ std::string outcome_of(const Convergence& run) {
   constexpr std::array kPhrases{
       "converged",  "reached its limit",          "stagnated",  "diverged",
       "broke down", "met an indefinite operator", "overflowed", "found that no x does better"};
-  std::string outcome = fmt::format("{} after {} step{}", kPhrases.at(static_cast<std::size_t>(run.stop)),
-                                    run.steps, run.steps == 1 ? "" : "s");
+  std::string outcome =
+      fmt::format("{} after {} iteration{}", kPhrases.at(static_cast<std::size_t>(run.stop)), run.iterations,
+                  run.iterations == 1 ? "" : "s");
   if (!std::isfinite(run.residual)) return outcome;
   return fmt::format("{}, at a relative residual of {:.2g}", outcome, run.relative_residual());
 }
@@ -34,7 +35,7 @@ void fail(SolveReport& report, Stop stop, const std::string& cause) {
 
 void Failures::note(const Convergence& run, const Remains& x) {
   if (run.stop == Stop::no_solution) end(Stop::no_solution, kSingular);
-  if (run.stop == Stop::step_limit || !std::isfinite(x.noise) || !(run.residual <= 4 * x.noise)) return;
+  if (run.stop == Stop::iteration_limit || !std::isfinite(x.noise) || !(run.residual <= 4 * x.noise)) return;
   // A Hermitian matrix reaches nothing along a null vector.
   if (x.noise > report_.b_norm && x.b_along_x > 2 * tolerance_) end(Stop::no_solution, kSingular);
   // One method may have strayed along a null vector by its own fault, so it takes two.

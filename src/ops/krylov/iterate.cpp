@@ -14,21 +14,22 @@ namespace {
 
 using portable::Progress;
 
-constexpr std::int64_t kMinSteps = 1000;
+constexpr std::int64_t kMinIterations = 1000;
 constexpr int kMaxFruitlessStarts = 3;
 
-/// CG and MINRES may need about as many steps as there are rows before the residual falls at all, and have
-/// other ways to notice a singular matrix. BiCGSTAB has none.
+/// CG and MINRES may need about as many iterations as there are rows before the residual falls at all, and
+/// have other ways to notice a singular matrix. BiCGSTAB has none.
 std::int64_t default_patience(KrylovMethod method, std::int64_t rows, std::int64_t cycle) {
-  if (method == KrylovMethod::gmres) return std::max(kMinSteps, 10 * cycle);
+  if (method == KrylovMethod::gmres) return std::max(kMinIterations, 10 * cycle);
   const auto across = static_cast<std::int64_t>(100 * std::sqrt(static_cast<double>(rows)));
-  return std::max(2 * kMinSteps, method == KrylovMethod::bicgstab ? std::min(2 * rows, across) : 2 * rows);
+  return std::max(2 * kMinIterations,
+                  method == KrylovMethod::bicgstab ? std::min(2 * rows, across) : 2 * rows);
 }
 
 struct Limits {
   double tolerance;
   double epsilon;
-  std::int64_t max_steps;
+  std::int64_t max_iterations;
   std::int64_t patience;
 };
 
@@ -43,25 +44,25 @@ struct TrueResidual {
 /// `result` has the residual at the start, which is finite and misses the tolerance.
 void run_with_restarts(Workspace& workspace, Method& method, const TrueResidual& truth, const Limits& limits,
                        const Monitor& monitor, Convergence& result) {
-  Stepper stepper(workspace, method.steps(), monitor, result.history);
+  Loop loop(workspace, method.body(), monitor, result.history);
   Progress progress{.patience = limits.patience,
                     .mark = result.residual,
                     .ceiling = result.residual / limits.epsilon,
                     .history = workspace.history()};
   double target = limits.tolerance;
   double lowest = result.residual;
-  for (int fruitless = 0; result.steps < limits.max_steps;) {
+  for (int fruitless = 0; result.iterations < limits.max_iterations;) {
     progress.running = true;
     progress.residual = result.residual;
     progress.target = std::max(target, limits.epsilon * result.residual);
     progress.unit = truth.normalize(result.residual);
     method.start(progress);
-    progress =
-        stepper.run(progress, result.steps + std::min(method.cycle(), limits.max_steps - result.steps));
-    const std::int64_t taken = progress.steps - std::exchange(result.steps, progress.steps);
+    progress = loop.run(
+        progress, result.iterations + std::min(method.cycle(), limits.max_iterations - result.iterations));
+    const std::int64_t taken = progress.iterations - std::exchange(result.iterations, progress.iterations);
     method.finish(taken);
     result.residual = truth.measure();
-    if (monitor.on_restart) monitor.on_restart(result.steps, result.residual);
+    if (monitor.on_restart) monitor.on_restart(result.iterations, result.residual);
 
     const bool is_met = result.residual <= limits.tolerance;
     if (is_met || !std::isfinite(result.residual)) {
@@ -79,9 +80,9 @@ void run_with_restarts(Workspace& workspace, Method& method, const TrueResidual&
     // Some space for the drift.
     if (claims_success) target = limits.tolerance / 2;
     progress.mark = result.residual;
-    progress.marked_step = result.steps;
+    progress.marked_iteration = result.iterations;
   }
-  result.stop = Stop::step_limit;
+  result.stop = Stop::iteration_limit;
 }
 
 template <class T>
@@ -100,7 +101,7 @@ void check_options(const LinearOperator<T>& a, const KrylovOptions<T>& options) 
   check_tolerance(options.rtol, "rtol");
   check_tolerance(options.atol, "atol");
   check_tolerance(std::fabs(options.shift), "the size of the shift");
-  check_count(options.max_steps.value_or(0), 0, "max_steps");
+  check_count(options.max_iterations.value_or(0), 0, "max_iterations");
   check_count(options.patience.value_or(1), 1, "patience");
   check_count(options.restart, 1, "restart");
 }
@@ -148,14 +149,14 @@ Convergence iterate(const Context& context, KrylovMethod method, const LinearOpe
   const double tolerance = std::max(options.atol, options.rtol * result.b_norm);
   if (!std::isfinite(result.residual) || !std::isfinite(result.b_norm)) {
     result.stop = Stop::not_finite;
-  } else if (result.residual > tolerance && options.max_steps == 0) {
-    result.stop = Stop::step_limit;
+  } else if (result.residual > tolerance && options.max_iterations == 0) {
+    result.stop = Stop::iteration_limit;
   } else if (result.residual > tolerance) {
-    const std::unique_ptr<Method> steps = make_method(method, system);
+    const std::unique_ptr<Method> solver = make_method(method, system);
     const Limits limits{tolerance, portable::kEpsilon<V>,
-                        options.max_steps.value_or(std::max(10 * rows, kMinSteps)),
-                        options.patience.value_or(default_patience(method, rows, steps->cycle()))};
-    run_with_restarts(workspace, *steps, {measure, normalize}, limits, options.monitor, result);
+                        options.max_iterations.value_or(std::max(10 * rows, kMinIterations)),
+                        options.patience.value_or(default_patience(method, rows, solver->cycle()))};
+    run_with_restarts(workspace, *solver, {measure, normalize}, limits, options.monitor, result);
   }
   context.synchronize();
   return result;
@@ -180,8 +181,9 @@ GOSSAMER_FOR_EACH_VALUE(INSTANTIATE)
 }  // namespace detail
 
 std::string_view name_of(Stop stop) {
-  constexpr std::array<std::string_view, 8> kNames{"converged", "step_limit", "stagnation", "divergence",
-                                                   "breakdown", "indefinite", "not_finite", "no_solution"};
+  constexpr std::array<std::string_view, 8> kNames{"converged",  "iteration_limit", "stagnation",
+                                                   "divergence", "breakdown",       "indefinite",
+                                                   "not_finite", "no_solution"};
   return kNames.at(static_cast<std::size_t>(stop));
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/type_lists.hpp"
 #include "gossamer/error.hpp"
-#include "ops/krylov/stepper.hpp"
+#include "ops/krylov/loop.hpp"
 
 namespace gossamer::detail {
 namespace {
@@ -21,7 +21,7 @@ void check_options(const Context& context, const LinearOperator<T>& a, const Lsq
   if (!(options.max_condition >= 0))
     throw InvalidArgument(
         fmt::format("the limit on the condition number cannot be {}", options.max_condition));
-  check_count(options.max_steps.value_or(0), 0, "max_steps");
+  check_count(options.max_iterations.value_or(0), 0, "max_iterations");
   const ArrayView<T> variances = options.variances;
   if (variances.size == 0) return;
   if (variances.size != a.cols())
@@ -38,7 +38,7 @@ void judge(const LsqrState& state, LsqrResult& result) {
       state.progress.stop != Stop::converged) {
     const bool ran_out = state.progress.running && std::isfinite(result.damped_residual);
     result.reason = LsqrStop::unfinished;
-    result.stop = ran_out ? Stop::step_limit : Stop::not_finite;
+    result.stop = ran_out ? Stop::iteration_limit : Stop::not_finite;
   } else if (result.reason == LsqrStop::at_start) {
     result.stop = Stop::converged;
   } else if (result.damped_residual <=
@@ -109,7 +109,7 @@ LsqrResult lsqr(const Context& context, const LinearOperator<T>& a, ArrayView<co
     workspace.run(where, cols, LsqrRight<V>{{}, scalars, v, right[3]});
     workspace.run(where, cols, LsqrUpdate<V>{{}, scalars, solution, v, right[1], guess, variances});
   };
-  const auto step = [&](const Context& where) {
+  const auto iteration = [&](const Context& where) {
     apply(where, a, v, left[1]);
     workspace.run(where, rows, LsqrLeft<V>{{}, scalars, u, left[1]});
     advance(where);
@@ -121,11 +121,11 @@ LsqrResult lsqr(const Context& context, const LinearOperator<T>& a, ArrayView<co
   workspace.set_state(state);
   advance(context);
   const bool is_ours = a.definition().capturable;
-  Stepper(workspace, {std::max(rows, cols), step, is_ours, is_ours}, options.monitor, result.history)
-      .run(workspace.read_state<Progress>(), options.max_steps.value_or(2 * cols));
+  Loop(workspace, {std::max(rows, cols), iteration, is_ours, is_ours}, options.monitor, result.history)
+      .run(workspace.read_state<Progress>(), options.max_iterations.value_or(2 * cols));
 
   state = workspace.read_state<LsqrState>();
-  result.steps = state.progress.steps;
+  result.iterations = state.progress.iterations;
   result.a_norm = state.a_norm;
   result.condition = state.a_norm * state.inverse_norm;
   result.residual = measure();

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "ops/krylov/stepper.hpp"
+#include "ops/krylov/loop.hpp"
 
 namespace gossamer::detail {
 
@@ -34,7 +34,7 @@ struct System {
     return options.preconditioner ? on_device(options.preconditioner->definition().diagonal) : nullptr;
   }
 
-  Steps steps_of(std::function<void(const Context&)> one) const {
+  LoopBody body_of(std::function<void(const Context&)> one) const {
     const auto& m = options.preconditioner;
     const bool is_ours = a.definition().capturable && (!m || m->definition().capturable);
     return {rows, std::move(one), is_ours, is_ours, m && diagonal() == nullptr};
@@ -50,11 +50,11 @@ class Method {
 
   /// Queues a fresh start from the system's r. It puts a state with this progress in the workspace.
   virtual void start(const portable::Progress& progress) = 0;
-  virtual Steps steps() = 0;
-  /// The most steps from one start.
+  virtual LoopBody body() = 0;
+  /// The most iterations from one start.
   virtual std::int64_t cycle() const { return INT64_MAX; }
-  /// Brings x up to date after this many steps from the last start.
-  virtual void finish(std::int64_t /*steps*/) {}
+  /// Brings x up to date after this many iterations from the last start.
+  virtual void finish(std::int64_t /*iterations*/) {}
 };
 
 template <class T>

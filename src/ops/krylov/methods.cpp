@@ -24,12 +24,12 @@ class Cg final : public Method {
     rescale(s_.context(), s_.rows, 1, project(s_.context()), p_);
   }
 
-  Steps steps() override {
-    Steps steps = s_.steps_of([this](const Context& where) { step(where); });
-    if (s_.is_preconditioned() && s_.diagonal() == nullptr) return steps;
-    if (const auto* plan = std::get_if<1>(&s_.a.plan())) offer_resident(*plan->state(), steps);
-    if (const auto* plan = std::get_if<2>(&s_.a.plan())) offer_resident(*plan->state(), steps);
-    return steps;
+  LoopBody body() override {
+    LoopBody body = s_.body_of([this](const Context& where) { iterate(where); });
+    if (s_.is_preconditioned() && s_.diagonal() == nullptr) return body;
+    if (const auto* plan = std::get_if<1>(&s_.a.plan())) offer_resident(*plan->state(), body);
+    if (const auto* plan = std::get_if<2>(&s_.a.plan())) offer_resident(*plan->state(), body);
+    return body;
   }
 
  private:
@@ -39,7 +39,7 @@ class Cg final : public Method {
     return z;
   }
 
-  void step(const Context& where) {
+  void iterate(const Context& where) {
     const auto run = [&](const auto& pass) { s_.workspace.run(where, s_.rows, pass); };
     apply(where, s_.a, p_, q_);
     run(CgCurvature<V>{{}, state_, p_, q_});
@@ -53,16 +53,16 @@ class Cg final : public Method {
   }
 
   template <class I>
-  void offer_resident(const PlanState<T, I>& plan, Steps& steps) {
+  void offer_resident(const PlanState<T, I>& plan, LoopBody& body) {
     const CgVectors<V> vectors{state_, s_.x, s_.r, p_, q_, s_.diagonal()};
     dispatch(s_.context(), [&](const auto& executor) {
       if constexpr (requires { resident_cg(executor, plan.pattern(), vectors, Reduction{}, 1); }) {
         const SparseOperand<T, I> a = plan.present(s_.context(), gathered_);
         const CountLongRows<I> long_rows{
             {}, a.stored.row_offsets, longest_resident_row(executor, s_.rows, a.stored.nnz)};
-        steps.prefers_resident = a.stored.nnz <= krylov_tuning(executor).max_small_entries &&
-                                 s_.workspace.tally(s_.rows, long_rows)[0] == 0;
-        steps.resident = [this, a, vectors](int count) { run_resident(a, vectors, count); };
+        body.prefers_resident = a.stored.nnz <= krylov_tuning(executor).max_small_entries &&
+                                s_.workspace.tally(s_.rows, long_rows)[0] == 0;
+        body.resident = [this, a, vectors](int count) { run_resident(a, vectors, count); };
       }
     });
   }
@@ -97,8 +97,8 @@ class Minres final : public Method {
     advance(s_.context());
   }
 
-  Steps steps() override {
-    return s_.steps_of([this](const Context& where) {
+  LoopBody body() override {
+    return s_.body_of([this](const Context& where) {
       apply(where, s_.a, v_, y_);
       s_.workspace.run(where, s_.rows, MinresAlpha<V>{{}, state_, y_, last_, v_});
       s_.workspace.run(where, s_.rows, MinresLanczos<V>{{}, state_, y_, last_, current_});
@@ -139,8 +139,8 @@ class Bicgstab final : public Method {
     rescale<V>(s_.context(), s_.rows, 1, s_.r, p_);
   }
 
-  Steps steps() override {
-    return s_.steps_of([this](const Context& where) {
+  LoopBody body() override {
+    return s_.body_of([this](const Context& where) {
       const auto run = [&](const auto& pass) { s_.workspace.run(where, s_.rows, pass); };
       const V* m_p = s_.precondition(where, p_, m_p_);
       apply(where, s_.a, m_p, v_);
@@ -173,7 +173,7 @@ class Gmres final : public Method {
  public:
   explicit Gmres(const System<T>& system)
       : s_(system),
-        cycle_(std::min({s_.options.restart, s_.rows, s_.options.max_steps.value_or(s_.rows)})),
+        cycle_(std::min({s_.options.restart, s_.rows, s_.options.max_iterations.value_or(s_.rows)})),
         basis_(s_.context(), s_.rows, cycle_ + 1),
         scalars_(s_.context(), element_count(cycle_, cycle_ + 9) / 2) {
     Wide<V>* const first = scalars_.data();
@@ -188,21 +188,21 @@ class Gmres final : public Method {
     queued_ = 0;
   }
 
-  Steps steps() override {
-    Steps steps = s_.steps_of([this](const Context& where) { step(where, queued_++); });
-    steps.capturable = false;  // No two steps of a cycle are alike.
-    return steps;
+  LoopBody body() override {
+    LoopBody body = s_.body_of([this](const Context& where) { iterate(where, queued_++); });
+    body.capturable = false;  // No two iterations of a cycle are alike.
+    return body;
   }
 
   std::int64_t cycle() const override { return cycle_; }
 
-  void finish(std::int64_t steps) override {
-    if (steps == 0) return;
+  void finish(std::int64_t iterations) override {
+    if (iterations == 0) return;
     const Context& context = s_.context();
-    s_.workspace.run(context, 1, GmresCoefficients<V>{{}, small_, steps});
-    basis_.clear(steps, 1);
-    subtract(context, steps, nullptr, -1);
-    combine<V>(context, s_.rows, 1, s_.x, -unit_, s_.precondition(context, basis_[steps], s_.r), s_.x);
+    s_.workspace.run(context, 1, GmresCoefficients<V>{{}, small_, iterations});
+    basis_.clear(iterations, 1);
+    subtract(context, iterations, nullptr, -1);
+    combine<V>(context, s_.rows, 1, s_.x, -unit_, s_.precondition(context, basis_[iterations], s_.r), s_.x);
   }
 
  private:
@@ -214,7 +214,8 @@ class Gmres final : public Method {
   }
 
   /// Takes the first `count` vectors, times their coefficients, from the next.
-  void subtract(const Context& where, std::int64_t count, GmresState* state, std::int64_t completed_step) {
+  void subtract(const Context& where, std::int64_t count, GmresState* state,
+                std::int64_t completed_iteration) {
     for (std::int64_t first = 0; first < count; first += kBasisGroup) {
       s_.workspace.run(where, s_.rows,
                        GmresSubtract<V>{{},
@@ -222,11 +223,11 @@ class Gmres final : public Method {
                                         group(first, count),
                                         basis_[count],
                                         small_,
-                                        first + kBasisGroup >= count ? completed_step : -1});
+                                        first + kBasisGroup >= count ? completed_iteration : -1});
     }
   }
 
-  void step(const Context& where, std::int64_t number) {
+  void iterate(const Context& where, std::int64_t number) {
     const std::int64_t count = number + 1;
     V* const w = basis_[count];
     apply(where, s_.a, s_.precondition(where, basis_[number], s_.r), w);

@@ -38,7 +38,7 @@ class SolverState {
   SolveReport solve(const Context& context, ArrayView<const T> b, ArrayView<T> x,
                     const SolveOptions& options) {
     check_same_device(context, home_, "the solver");
-    check_count(options.max_steps.value_or(0), 0, "max_steps");
+    check_count(options.max_iterations.value_or(0), 0, "max_iterations");
     const std::vector<Recipe> recipes = starting_with(options.method, recipes_, traits());
     SolveReport report{measure(context, b, x, options), traits().text()};
     if (!traits().is_finite) fail(report, Stop::not_finite, "A holds NaN or an infinity");
@@ -67,7 +67,7 @@ class SolverState {
     return std::max(options.atol, options.rtol.value_or(kDefaultRtol<T>) * report.b_norm);
   }
 
-  /// A solve of no steps, which checks the arguments and finds the residual at the start.
+  /// A solve of no iterations, which checks the arguments and finds the residual at the start.
   Convergence measure(const Context& context, ArrayView<const T> b, ArrayView<T> x,
                       const SolveOptions& options) const {
     return iterate<T>(context, KrylovMethod::cg, product(), b, x,
@@ -100,14 +100,14 @@ class SolverState {
     relative.rtol = rtol;
     relative.atol = 0;
     relative.method.clear();
-    if (options.max_steps) relative.max_steps = *options.max_steps - report.steps;
+    if (options.max_iterations) relative.max_iterations = *options.max_iterations - report.iterations;
     SolveReport scaled;
     try {
       scaled = scaled_->solve(context, scaled_b, x, relative);
     } catch (const ConvergenceError& error) {
       scaled = error.report();
     }
-    report.steps += scaled.steps;
+    report.iterations += scaled.iterations;
     for (Attempt& attempt : scaled.attempts)
       report.attempts.emplace_back(std::move(attempt)).method += ", on scaled rows";
 
@@ -152,7 +152,8 @@ class SolverState {
     for (const Recipe& recipe : recipes) {
       if (is_indefinite && recipe.method == KrylovMethod::cg) continue;
       if (is_lu_futile && recipe.preconditioning == Preconditioning::lu) continue;
-      if (report.steps == options.max_steps) failures.end(Stop::step_limit, "the steps have run out");
+      if (report.iterations == options.max_iterations)
+        failures.end(Stop::iteration_limit, "the iterations have run out");
       Attempt& attempt = report.attempts.emplace_back(
           Attempt{recipe.name(traits()), {Stop::breakdown, 0, report.residual, report.b_norm}});
       if (options.on_progress) options.on_progress(attempt.method, 0, report.relative_residual());
@@ -163,18 +164,19 @@ class SolverState {
         attempt.outcome = "could not be set up: " + set_up.failure;
         continue;
       }
-      KrylovOptions<T> settings{.rtol = 0,
-                                .atol = tolerance,
-                                .max_steps = options.max_steps.value_or(INT64_MAX) - report.steps,
-                                .use_guess = best.has_value(),
-                                .patience = recipe.patience,
-                                .restart = recipe.restart,
-                                .require_definite = true,
-                                .monitor = {options.history}};
+      KrylovOptions<T> settings{
+          .rtol = 0,
+          .atol = tolerance,
+          .max_iterations = options.max_iterations.value_or(INT64_MAX) - report.iterations,
+          .use_guess = best.has_value(),
+          .patience = recipe.patience,
+          .restart = recipe.restart,
+          .require_definite = true,
+          .monitor = {options.history}};
       Convergence& run = attempt.convergence;
       if (options.on_progress) {
-        settings.monitor.on_progress = [&](std::int64_t steps, double residual) {
-          options.on_progress(attempt.method, run.steps + steps, residual / report.b_norm);
+        settings.monitor.on_progress = [&](std::int64_t iterations, double residual) {
+          options.on_progress(attempt.method, run.iterations + iterations, residual / report.b_norm);
         };
       }
       follow(context, recipe, *set_up.made, b, x, std::move(settings), run);
@@ -183,7 +185,7 @@ class SolverState {
       if (run.converged() && noise > std::max(tolerance, kHopelessNoise * report.b_norm))
         run.stop = Stop::divergence;
       attempt.outcome = outcome_of(run);
-      report.steps += run.steps;
+      report.iterations += run.iterations;
       if (run.converged()) {
         report.stop = run.stop;
         report.method = attempt.method;
@@ -204,7 +206,7 @@ class SolverState {
       }
       if (!set_up.lu) {
         failures.note(run, remains);
-      } else if (!set_up.lu->has_dropped && report.steps != options.max_steps) {
+      } else if (!set_up.lu->has_dropped && report.iterations != options.max_iterations) {
         failures.note_direct(run, remains, set_up.lu->is_singular, error_of_inverse(context, *set_up.made));
       }
     }
@@ -215,19 +217,19 @@ class SolverState {
   /// Runs stages for as long as the recipe allows. `run` has the residual at the start, and gets the result.
   void follow(const Context& context, const Recipe& recipe, const LinearOperator<T>& made,
               ArrayView<const T> b, ArrayView<T> x, KrylovOptions<T> options, Convergence& run) const {
-    const std::int64_t limit = options.max_steps.value_or(INT64_MAX);
+    const std::int64_t limit = options.max_iterations.value_or(INT64_MAX);
     for (int stages_left = recipe.more_stages;; --stages_left) {
-      options.max_steps = std::min(recipe.max_steps, limit - run.steps);
+      options.max_iterations = std::min(recipe.max_iterations, limit - run.iterations);
       const Convergence stage = run_stage(context, recipe, made, b, x, options, run.b_norm);
       const double gain = stage.residual / run.residual;
       run.residual = stage.residual;
       run.stop = stage.stop;
-      run.steps += stage.steps;
+      run.iterations += stage.iterations;
       // A later stage starts where the last one ended.
       if (!run.history.empty()) run.history.pop_back();
       run.history.insert(run.history.end(), stage.history.begin(), stage.history.end());
       const bool is_on_course = stage.residual * std::pow(gain, stages_left) <= options.atol;
-      if (stage.stop != Stop::step_limit || run.steps == limit || !is_on_course) return;
+      if (stage.stop != Stop::iteration_limit || run.iterations == limit || !is_on_course) return;
       options.use_guess = true;
     }
   }
@@ -242,7 +244,7 @@ class SolverState {
     // A little below the tolerance, so that the rounding of this quotient cannot pass a larger residual.
     const double btol = 0.99 * options.atol / b_norm;
     LsqrResult run = detail::lsqr<T>(
-        context, made, b, x, {0, 0, btol, 0, options.max_steps, options.use_guess, {}, options.monitor});
+        context, made, b, x, {0, 0, btol, 0, options.max_iterations, options.use_guess, {}, options.monitor});
     const bool is_least = run.converged() || run.reason == LsqrStop::least_squares_to_precision;
     if (is_least) run.stop = Stop::no_solution;
     if (run.residual <= options.atol) run.stop = Stop::converged;

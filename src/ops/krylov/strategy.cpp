@@ -11,23 +11,23 @@
 namespace gossamer::detail {
 namespace {
 
-// Jacobi needs about 3 / relative_row_sum steps on a Poisson problem. Multigrid costs as much as 150.
+// Jacobi needs about 3 / relative_row_sum iterations on a Poisson problem. Multigrid costs as much as 150.
 constexpr double kLargestRowSumForMultigrid = 0.02;
 // A lower one is more than rounding, and says that the matrix is probably indefinite.
 constexpr double kLowestRowSumForMultigrid = -1e-6;
 
-// The steps that Jacobi gets before a costlier preconditioner is set up: about what that one would cost.
-constexpr std::int64_t kTrialSteps = 200;
-constexpr std::int64_t kSmallTrialSteps = 600;
+// The iterations that Jacobi gets before a costlier preconditioner is set up: about what that one would cost.
+constexpr std::int64_t kTrialIterations = 200;
+constexpr std::int64_t kSmallTrialIterations = 600;
 
-// With a preconditioner that should make the steps few.
+// With a preconditioner that should make the iterations few.
 constexpr std::int64_t kMultigridPatience = 100;
-constexpr std::int64_t kStepsPerPatience = 25;
+constexpr std::int64_t kIterationsPerPatience = 25;
 constexpr int kMaxIluStages = 100;
 constexpr std::int64_t kMaxIlutCycle = 60;
 constexpr int kMaxIlutStages = 5;
-// A complete LU needs one step, and a few more where its entries have grown.
-constexpr std::int64_t kRefinementSteps = 20;
+// A complete LU needs one iteration, and a few more where its entries have grown.
+constexpr std::int64_t kRefinementIterations = 20;
 
 /// GMRES without restarts is a direct method, and a small system can afford it.
 std::int64_t long_cycle(std::int64_t rows) {
@@ -45,7 +45,7 @@ std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_en
   const bool is_small = a.nnz <= max_small_entries;
   const bool is_like_diffusion = a.has_one_sign() && a.relative_row_sum > kLowestRowSumForMultigrid &&
                                  a.relative_row_sum < kLargestRowSumForMultigrid;
-  const std::int64_t trial = is_small ? kSmallTrialSteps : kTrialSteps;
+  const std::int64_t trial = is_small ? kSmallTrialIterations : kTrialIterations;
   // On a surface mesh the residual may stay level while information crosses it.
   const auto patience =
       static_cast<std::int64_t>(std::max(400.0, 3 * std::sqrt(static_cast<double>(a.rows))));
@@ -54,7 +54,7 @@ std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_en
   std::vector<Recipe> recipes;
   const auto add = [&](std::optional<KrylovMethod> method, Preconditioning preconditioning,
                        std::int64_t wait) {
-    recipes.push_back({method, preconditioning, kStepsPerPatience * wait, wait, 2, cycle});
+    recipes.push_back({method, preconditioning, kIterationsPerPatience * wait, wait, 2, cycle});
   };
   if (a.is_hermitian && a.has_one_sign()) {
     if (is_small || !is_like_diffusion) recipes.push_back({cg, scaling, trial, trial, 1});
@@ -71,12 +71,13 @@ std::vector<Recipe> recipes_for(const MatrixTraits& a, std::int64_t max_small_en
   // The attempts so far have cost about as much as this factorisation will.
   const std::int64_t ilut_cycle = std::min(cycle, kMaxIlutCycle);
   recipes.push_back({gmres, ilut, 2 * ilut_cycle, ilut_cycle / 2 + 1, kMaxIlutStages, ilut_cycle});
-  recipes.push_back({gmres, lu, kRefinementSteps, kRefinementSteps / 4, 1, kRefinementSteps / 2});
+  recipes.push_back(
+      {gmres, lu, kRefinementIterations, kRefinementIterations / 4, 1, kRefinementIterations / 2});
 
-  // What is left needs little memory, and gets many steps.
+  // What is left needs little memory, and gets many iterations.
   if (a.is_hermitian) add(minres, scaling, 2 * patience);
   if (is_general) add(bicgstab, multicolor_ilu0, patience / 2);
-  // ILU(0) either helps from the start or is unstable, and these steps are costly.
+  // ILU(0) either helps from the start or is unstable, and these iterations are costly.
   recipes.push_back({gmres, ilu0, 2 * cycle, 2 * cycle, kMaxIluStages, cycle});
   add(gmres, scaling, std::max(patience, 2 * cycle));
   add(std::nullopt, none, patience);

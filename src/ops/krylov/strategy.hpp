@@ -15,8 +15,8 @@ struct Recipe {
   /// Empty for LSQR.
   std::optional<KrylovMethod> method;
   Preconditioning preconditioning;
-  /// The steps of one stage.
-  std::int64_t max_steps;
+  /// The iterations of one stage.
+  std::int64_t max_iterations;
   std::int64_t patience;
   /// It gets another stage only if, at the rate of the last, it would converge within those that are left.
   int more_stages = 0;

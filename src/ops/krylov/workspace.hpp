@@ -112,7 +112,7 @@ class Workspace {
     std::byte state[512];
     std::byte totals[sizeof(Complex<double>) * portable::kMaxPassSums];
     std::byte partial_sums[Reduction::kBytes];
-    double history[portable::kMaxStepsPerLook];
+    double history[portable::kMaxIterationsPerLook];
     unsigned arrivals;
   };
 

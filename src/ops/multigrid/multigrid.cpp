@@ -119,8 +119,8 @@ Recipe<DoubleOf<T>> make_recipe(const Context& context, const SharedPattern& pat
     throw InvalidArgument(fmt::format("row {} of the near-null space holds NaN or an infinity", row));
 
   const int usual_degree = options.smoother == Smoother::chebyshev ? kChebyshevDegree : kJacobiSweeps;
-  // Taking a small pivot for noise costs a solver a step or two, but dividing by noise would ruin it. In
-  // double precision the noise is that of the cycle's floats, squared.
+  // Taking a small pivot for noise costs a solver an iteration or two, but dividing by noise would ruin it.
+  // In double precision the noise is that of the cycle's floats, squared.
   const double epsilon = std::is_same_v<T, DoubleOf<T>> ? 1e-14 : std::numeric_limits<float>::epsilon();
   return {pattern,
           block_size,
@@ -194,8 +194,8 @@ int Multigrid<T>::block_size() const {
 template <ValueType T>
 std::vector<MultigridLevel> Multigrid<T>::levels() const {
   std::vector<MultigridLevel> sizes{{rows(), state_->recipe.pattern->columns.size()}};
-  for (const detail::multigrid::Coarsening& step : state_->recipe.coarsenings)
-    sizes.push_back({step.coarse->cols, step.coarse->columns.size()});
+  for (const detail::multigrid::Coarsening& level : state_->recipe.coarsenings)
+    sizes.push_back({level.coarse->cols, level.coarse->columns.size()});
   return sizes;
 }
 

@@ -1,4 +1,4 @@
-// A step of BiCGSTAB (van der Vorst, 1992), preconditioned on the right. s takes the place of r.
+// An iteration of BiCGSTAB (van der Vorst, 1992), preconditioned on the right. s takes the place of r.
 #pragma once
 
 #include "portable/krylov/pass.hpp"
@@ -108,7 +108,7 @@ struct BicgstabUpdate : Pass<V, 2> {
   }
   GOSSAMER_PORTABLE void finish(const Wide<V>* sums) const {
     Progress& progress = state->progress;
-    progress.end_step(root_of(sums[0]));
+    progress.end_iteration(root_of(sums[0]));
     if (!progress.running || !progress.can_divide_by(state->omega) || !progress.can_divide_by(sums[1]))
       return;
     state->beta = quotient(sums[1], state->rho) * quotient(state->alpha, state->omega);

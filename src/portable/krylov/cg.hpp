@@ -1,5 +1,5 @@
-// A step of conjugate gradients (Hestenes and Stiefel, 1952), after q = A p. The preconditioned residual z
-// takes the place of q. x is updated together with p, which saves reading p once more.
+// An iteration of conjugate gradients (Hestenes and Stiefel, 1952), after q = A p. The preconditioned
+// residual z takes the place of q. x is updated together with p, which saves reading p once more.
 #pragma once
 
 #include "portable/krylov/pass.hpp"
@@ -10,8 +10,8 @@ template <class V>
 struct CgState {
   Progress progress;
   bool require_definite = false;
-  /// From finding alpha until the next step: x gets its update even if the test has stopped meanwhile.
-  bool in_step = false;
+  /// From finding alpha until the next iteration: x gets its update even if the test has stopped meanwhile.
+  bool in_iteration = false;
   Wide<V> rho{1};
   Wide<V> alpha{};
   Wide<V> beta{};
@@ -37,7 +37,7 @@ struct CgCurvature : Pass<V, 1> {
   const V* q;
 
   GOSSAMER_PORTABLE bool begin() { return state->progress.running; }
-  GOSSAMER_PORTABLE void skip() const { state->in_step = false; }
+  GOSSAMER_PORTABLE void skip() const { state->in_iteration = false; }
   GOSSAMER_PORTABLE Loaded<V, 2> load(std::int64_t i) const { return {{p[i], q[i]}}; }
   template <class Sums>
   GOSSAMER_PORTABLE void apply(std::int64_t /*i*/, const Loaded<V, 2>& in, Sums sums) const {
@@ -47,14 +47,15 @@ struct CgCurvature : Pass<V, 1> {
     if (state->progress.can_divide_by(sums[0])) {
       const Wide<V> alpha = quotient(state->rho, sums[0]);
       // With definite operators of either sign, every alpha has the sign of the first.
-      const bool changes_sign = state->in_step && (real_part(alpha) < 0) != (real_part(state->alpha) < 0);
+      const bool changes_sign =
+          state->in_iteration && (real_part(alpha) < 0) != (real_part(state->alpha) < 0);
       if (state->require_definite && changes_sign) state->progress.halt(Stop::indefinite);
       state->alpha = alpha;
       const double rayleigh = rough_modulus(sums[0]) / state->p_square;
       state->largest_quotient = std::fmax(state->largest_quotient, rayleigh);
       if (rayleigh <= kEpsilon<V> * state->largest_quotient) state->progress.suspect_singular();
     }
-    state->in_step = state->progress.running;
+    state->in_iteration = state->progress.running;
   }
 };
 
@@ -71,7 +72,7 @@ struct CgResidual : Pass<V, Diagonal ? 2 : 1> {
 
   GOSSAMER_PORTABLE bool begin() {
     minus_alpha = V{} - converted<V>(state->alpha);
-    return state->in_step;
+    return state->in_iteration;
   }
   GOSSAMER_PORTABLE Loaded<V, 3> load(std::int64_t i) const {
     return {{r[i], q[i], Diagonal ? diagonal[i] : V{}}};
@@ -88,7 +89,7 @@ struct CgResidual : Pass<V, Diagonal ? 2 : 1> {
     }
   }
   GOSSAMER_PORTABLE void finish(const Wide<V>* sums) const {
-    state->progress.end_step(root_of(sums[0]));
+    state->progress.end_iteration(root_of(sums[0]));
     if (!projects_later) state->take_rho(sums[Diagonal ? 1 : 0]);
   }
 };
@@ -124,7 +125,7 @@ struct CgDirection : Pass<V> {
   GOSSAMER_PORTABLE bool begin() {
     alpha = converted<V>(times_real(state->progress.unit, state->alpha));
     beta = converted<V>(state->beta);
-    return state->in_step;
+    return state->in_iteration;
   }
   GOSSAMER_PORTABLE Loaded<V, 3> load(std::int64_t i) const { return {{x[i], p[i], z[i]}}; }
   template <class Sums>

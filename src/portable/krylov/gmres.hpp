@@ -1,5 +1,5 @@
-// A step of GMRES (Saad and Schultz, 1986), after w = A M v. Classical Gram-Schmidt, done twice, keeps the
-// basis orthogonal to working precision, and takes several of its vectors in each pass.
+// An iteration of GMRES (Saad and Schultz, 1986), after w = A M v. Classical Gram-Schmidt, done twice, keeps
+// the basis orthogonal to working precision, and takes several of its vectors in each pass.
 #pragma once
 
 #include "portable/krylov/pass.hpp"
@@ -16,8 +16,8 @@ struct GmresState {
   double scale = 0;
 };
 
-/// The small least-squares problem of a cycle. Each array has an element for each step, but `triangle` has a
-/// column for each, as long as it needs to be.
+/// The small least-squares problem of a cycle. Each array has an element for each iteration, but `triangle`
+/// has a column for each, as long as it needs to be.
 template <class V>
 struct Hessenberg {
   using W = Wide<V>;
@@ -29,14 +29,16 @@ struct Hessenberg {
   /// The coefficients that the next GmresSubtract takes.
   W* coefficients;
 
-  GOSSAMER_PORTABLE W* column(std::int64_t step) const { return triangle + step * (step + 1) / 2; }
+  GOSSAMER_PORTABLE W* column(std::int64_t iteration) const {
+    return triangle + iteration * (iteration + 1) / 2;
+  }
 
   /// Brings a column, with `below` under its diagonal, into the triangle.
-  GOSSAMER_PORTABLE void rotate(GmresState& state, std::int64_t step, double below) const {
-    W* h = column(step);
+  GOSSAMER_PORTABLE void rotate(GmresState& state, std::int64_t iteration, double below) const {
+    W* h = column(iteration);
     W upper = h[0];
     double size = below;
-    for (std::int64_t k = 0; k < step; ++k) {
+    for (std::int64_t k = 0; k < iteration; ++k) {
       const W lower = h[k + 1];
       h[k] = conjugate(cosines[k]) * upper + sines[k] * lower;
       upper = cosines[k] * lower - sines[k] * upper;
@@ -45,13 +47,13 @@ struct Hessenberg {
     const double diagonal = std::hypot(modulus(upper), below);
     const double noise = kEpsilon<V> * std::fmax(size, diagonal);
     if (!state.progress.can_divide_by(diagonal <= noise && is_finite(diagonal) ? 0.0 : diagonal)) return;
-    h[step] = W{diagonal};
-    cosines[step] = times_real(1 / diagonal, upper);
-    sines[step] = W{below / diagonal};
-    right_side[step] = times_real(state.rest, conjugate(cosines[step]));
+    h[iteration] = W{diagonal};
+    cosines[iteration] = times_real(1 / diagonal, upper);
+    sines[iteration] = W{below / diagonal};
+    right_side[iteration] = times_real(state.rest, conjugate(cosines[iteration]));
     state.rest *= -below / diagonal;
     state.scale = reciprocal_or_zero(below);
-    state.progress.end_step(std::fabs(state.rest));
+    state.progress.end_iteration(std::fabs(state.rest));
     // The space is exhausted, so only the true residual can say more.
     if (state.progress.running && below <= noise) state.progress.halt(Stop::converged);
   }
@@ -107,8 +109,8 @@ struct GmresSubtract : Pass<V, 1> {
   BasisGroup<V> group;
   V* w;
   Hessenberg<V> small;
-  /// The step of the cycle that this pass completes, or -1.
-  std::int64_t completed_step;
+  /// The iteration of the cycle that this pass completes, or -1.
+  std::int64_t completed_iteration;
   V factors[kBasisGroup]{};
 
   GOSSAMER_PORTABLE bool begin() {
@@ -128,7 +130,7 @@ struct GmresSubtract : Pass<V, 1> {
     add_square(sums[0], next);
   }
   GOSSAMER_PORTABLE void finish(const Wide<V>* sums) const {
-    if (completed_step >= 0) small.rotate(*state, completed_step, root_of(sums[0]));
+    if (completed_iteration >= 0) small.rotate(*state, completed_iteration, root_of(sums[0]));
   }
 };
 
@@ -153,17 +155,17 @@ struct GmresNormalize : Pass<V> {
 template <class V>
 struct GmresCoefficients : Pass<V, 1> {
   Hessenberg<V> small;
-  std::int64_t steps;
+  std::int64_t iterations;
 
   GOSSAMER_PORTABLE V load(std::int64_t /*i*/) const { return {}; }
   template <class Sums>
   GOSSAMER_PORTABLE void apply(std::int64_t /*i*/, V /*value*/, Sums /*sums*/) const {}
   GOSSAMER_PORTABLE void finish(const Wide<V>* /*sums*/) const {
-    for (std::int64_t step = steps - 1; step >= 0; --step) {
-      const Wide<V>* h = small.column(step);
-      const Wide<V> y = times_real(1 / real_part(h[step]), small.right_side[step]);
-      small.coefficients[step] = y;
-      for (std::int64_t k = 0; k < step; ++k) small.right_side[k] = small.right_side[k] - h[k] * y;
+    for (std::int64_t iteration = iterations - 1; iteration >= 0; --iteration) {
+      const Wide<V>* h = small.column(iteration);
+      const Wide<V> y = times_real(1 / real_part(h[iteration]), small.right_side[iteration]);
+      small.coefficients[iteration] = y;
+      for (std::int64_t k = 0; k < iteration; ++k) small.right_side[k] = small.right_side[k] - h[k] * y;
     }
   }
 };

@@ -1,4 +1,4 @@
-// A step of LSQR (Paige and Saunders, 1982). u is kept at about unit length, with the factor that would
+// An iteration of LSQR (Paige and Saunders, 1982). u is kept at about unit length, with the factor that would
 // normalise it, which saves a pass.
 #pragma once
 
@@ -54,7 +54,7 @@ struct LsqrState {
   /// `x_norm` is in units of the progress.
   GOSSAMER_PORTABLE void test(double x_norm, double epsilon) {
     const double norm = std::hypot(rest, damped);
-    progress.end_step(norm);
+    progress.end_iteration(norm);
     if (!progress.running) return;
     const double b = b_norm / progress.unit;
     const double gradient = alpha / a_norm * slope;

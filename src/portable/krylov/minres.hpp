@@ -1,5 +1,5 @@
-// A step of MINRES (Paige and Saunders, 1975), after y = A v. `last` and `current` are the two newest Lanczos
-// vectors, before preconditioning and scaling. The residual is updated as a vector, since with a
+// An iteration of MINRES (Paige and Saunders, 1975), after y = A v. `last` and `current` are the two newest
+// Lanczos vectors, before preconditioning and scaling. The residual is updated as a vector, since with a
 // preconditioner the rotations give its norm in another metric than the test's.
 #pragma once
 
@@ -35,7 +35,7 @@ struct MinresState {
     next_epsilon = sine * beta;
     next_delta = -cosine * beta;
     largest_column = std::fmax(largest_column, std::hypot(alpha, beta));
-    // This is ||A r|| / ||r||. Where it vanishes, no step can shorten the residual.
+    // This is ||A r|| / ||r||. Where it vanishes, no iteration can shorten the residual.
     if (std::hypot(diagonal, next_delta) <= noise * largest_column) return progress.halt(Stop::no_solution);
     gamma = std::hypot(diagonal, beta);
     cosine = diagonal / gamma;
@@ -168,7 +168,7 @@ struct MinresUpdate : Pass<V, 3> {
     // A maps w to a unit vector, so this bounds the condition number from below.
     if (state->largest_column * root_of(sums[1]) > 0.1 / kEpsilon<V> * root_of(sums[2]))
       state->progress.suspect_singular();
-    if (state->started) state->progress.end_step(root_of(sums[0]));
+    if (state->started) state->progress.end_iteration(root_of(sums[0]));
     state->started = true;
   }
 };

@@ -80,24 +80,24 @@ GOSSAMER_PORTABLE inline double reciprocal_or_zero(double value) {
   return value == 0 ? 0 : 1 / value;
 }
 
-/// The host looks at least once in this many steps.
-inline constexpr int kMaxStepsPerLook = 1024;
+/// The host looks at least once in this many iterations.
+inline constexpr int kMaxIterationsPerLook = 1024;
 
-/// The convergence test. Once it has stopped, the steps that are still queued change nothing.
+/// The convergence test. Once it has stopped, the iterations that are still queued change nothing.
 struct Progress {
   bool running = true;
   Stop stop = Stop::converged;
-  std::int64_t steps = 0;
+  std::int64_t iterations = 0;
   std::int64_t patience = INT64_MAX;
-  /// The last step that brought the residual 1% below `mark`, and so moved the mark.
-  std::int64_t marked_step = 0;
+  /// The last iteration that brought the residual 1% below `mark`, and so moved the mark.
+  std::int64_t marked_iteration = 0;
   double mark = 0;
   double residual = 0;
   double target = 0;
   double ceiling = 0;
   /// The method works on the residual divided by this power of two, so that its squares stay in range.
   double unit = 1;
-  /// Null, or a ring of kMaxStepsPerLook residuals.
+  /// Null, or a ring of kMaxIterationsPerLook residuals.
   double* history = nullptr;
 
   GOSSAMER_PORTABLE void halt(Stop cause) {
@@ -116,18 +116,18 @@ struct Progress {
   /// so this is no reason to stop, but it is one not to wait long.
   GOSSAMER_PORTABLE void suspect_singular() {
     constexpr std::int64_t kLeastPatience = 200;
-    const std::int64_t enough = steps > kLeastPatience ? steps : kLeastPatience;
+    const std::int64_t enough = iterations > kLeastPatience ? iterations : kLeastPatience;
     if (enough < patience) patience = enough;
   }
 
   /// `norm` is in units of `unit`.
-  GOSSAMER_PORTABLE void end_step(double norm) {
+  GOSSAMER_PORTABLE void end_iteration(double norm) {
     residual = norm * unit;
-    if (history != nullptr) history[steps % kMaxStepsPerLook] = residual;
-    ++steps;
+    if (history != nullptr) history[iterations % kMaxIterationsPerLook] = residual;
+    ++iterations;
     if (residual < 0.99 * mark) {
       mark = residual;
-      marked_step = steps;
+      marked_iteration = iterations;
     }
     if (!is_finite(residual)) {
       halt(Stop::not_finite);
@@ -135,7 +135,7 @@ struct Progress {
       halt(Stop::converged);
     } else if (residual > ceiling) {
       halt(Stop::divergence);
-    } else if (steps - marked_step >= patience) {
+    } else if (iterations - marked_iteration >= patience) {
       halt(Stop::stagnation);
     }
   }

@@ -73,12 +73,12 @@ struct FindDenseMultipliers {
     using lu_tuning::kPanelRows;
     const Value<W>* const own = panel.row(panel.first + kPanelRows + k);
     Value<W>* const found = multipliers.data + k * kPanelRows;
-    for (int step = 0; step < kPanelRows; ++step) {
-      const int pivot = panel.pivot_columns[panel.first + step];
+    for (int done = 0; done < kPanelRows; ++done) {
+      const int pivot = panel.pivot_columns[panel.first + done];
       Value<W> left = pivot >= 0 ? own[pivot] : Value<W>{};
-      for (int before = 0; pivot >= 0 && before < step; ++before)
+      for (int before = 0; pivot >= 0 && before < done; ++before)
         left = left - found[before] * panel.upper_row(panel.first + before)[pivot];
-      found[step] = left;
+      found[done] = left;
     }
   }
 };

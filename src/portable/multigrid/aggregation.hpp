@@ -27,10 +27,10 @@ struct MeasureLikeness {
       const int* const bounds =
           a.row_offsets + (1 + priority_of(sample) % (a.rows / kPhases - 1)) * kPhases + samples.index;
       int common = 0;
-      int steps = 0;
+      int compared = 0;
       int before = bounds[-1];
       int own = bounds[0];
-      for (; steps < kMaxCompared && (before < bounds[0] || own < bounds[1]); ++steps) {
+      for (; compared < kMaxCompared && (before < bounds[0] || own < bounds[1]); ++compared) {
         const std::int64_t left = before < bounds[0] ? a.column_indices[before] : a.cols;
         const std::int64_t right = own < bounds[1] ? a.column_indices[own] : a.cols;
         common += left == right ? 2 : 0;
@@ -173,7 +173,7 @@ struct JoinNeighbour {
   /// If given, this is the last pass. A node with any strength that is still free then becomes a root, and
   /// every root is marked by a 1.
   const float* strongest;
-  int* marks;
+  int* flags;
   int* new_roots;
 
   struct Offer {
@@ -202,7 +202,7 @@ struct JoinNeighbour {
     }
     if (!row.leads()) return;
     new_roots[row.index] = root;
-    if (strongest != nullptr) marks[row.index] = root == row.index ? 1 : 0;
+    if (strongest != nullptr) flags[row.index] = root == row.index ? 1 : 0;
   }
 };
 

@@ -255,8 +255,8 @@ struct Orthonormalize {
       members.for_each([&](int member) { cell(member, k) = fine[std::int64_t{rows[member]} * width + k]; });
       for (int j = 0; j < width && members.leads(); ++j) r[j * width + k] = V{};
       const double before = real_part(dot(k, k));
-      for (int step = 0; step < 2 * k; ++step) {
-        const int j = step % k;
+      for (int iteration = 0; iteration < 2 * k; ++iteration) {
+        const int j = iteration % k;
         const V share = dot(j, k);
         members.for_each([&](int member) { cell(member, k) = cell(member, k) - share * cell(member, j); });
         if (members.leads()) r[j * width + k] = r[j * width + k] + share;

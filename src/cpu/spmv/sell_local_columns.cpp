@@ -1,4 +1,5 @@
-// Numbers the columns of each stage afresh, so that its elements of x can be gathered into a small buffer.
+// Numbers the columns of each partition afresh, so that its elements of x can be gathered into a small
+// buffer.
 #include <bit>
 
 #include "cpu/common/column_bitmap.hpp"
@@ -9,9 +10,9 @@ namespace gossamer::cpu {
 namespace {
 
 /// A multiple of the threads, which then finish together.
-std::int64_t stage_count(const Executor& executor, std::int64_t nnz) {
+std::int64_t partition_count(const Executor& executor, std::int64_t nnz) {
   const std::int64_t threads = executor.threads();
-  return threads * ceil_div(nnz, threads * kMaxEntriesPerStage);
+  return threads * ceil_div(nnz, threads * kMaxEntriesPerPartition);
 }
 
 /// Replaces each column by its rank among the distinct ones, which it returns. `bitmap` is left clear.
@@ -57,42 +58,43 @@ void put_popular_first(std::span<std::int32_t> ranks, std::vector<std::int32_t>&
 
 }  // namespace
 
-Staging stage_columns(const Executor& executor, const Context& context,
-                      const std::vector<SliceWindow>& windows, const std::int32_t* offsets,
-                      std::int32_t* columns, std::int64_t cols) {
+LocalColumns number_locally(const Executor& executor, const Context& context,
+                            const std::vector<SliceWindow>& windows, const std::int32_t* offsets,
+                            std::int32_t* columns, std::int64_t cols) {
   const auto first_entry = [&](std::int64_t window) { return offsets[windows[window].row]; };
   const std::int64_t count = std::ssize(windows) - 1;
   const std::int64_t share =
-      ceil_div(std::int64_t{first_entry(count)}, stage_count(executor, first_entry(count)));
-  std::vector<Staging::Stage> stages{{}};
+      ceil_div(std::int64_t{first_entry(count)}, partition_count(executor, first_entry(count)));
+  std::vector<LocalColumns::Partition> partitions{{}};
   for (std::int64_t window = 1; window <= count; ++window) {
-    if (window == count || first_entry(window) >= share * std::ssize(stages))
-      stages.push_back({.window = window});
+    if (window == count || first_entry(window) >= share * std::ssize(partitions))
+      partitions.push_back({.window = window});
   }
-  std::vector<std::vector<std::int32_t>> lists(stages.size() - 1);
+  std::vector<std::vector<std::int32_t>> lists(partitions.size() - 1);
   const int threads = threads_for(executor, first_entry(count));
   ColumnBitmaps bitmaps(executor, threads, cols, INT64_MAX);
   parallel_tasks(threads, std::ssize(lists), [&](std::int64_t k, int thread) {
-    const std::span<std::int32_t> own(columns + first_entry(stages[k].window),
-                                      columns + first_entry(stages[k + 1].window));
+    const std::span<std::int32_t> own(columns + first_entry(partitions[k].window),
+                                      columns + first_entry(partitions[k + 1].window));
     lists[k] = rank_columns(own, bitmaps.of(thread));
     put_popular_first(own, lists[k]);
   });
   std::int64_t widest = 0;
   for (std::size_t k = 0; k < lists.size(); ++k) {
-    stages[k + 1].column = stages[k].column + std::ssize(lists[k]);
+    partitions[k + 1].column = partitions[k].column + std::ssize(lists[k]);
     widest = std::max<std::int64_t>(widest, std::ssize(lists[k]));
   }
-  Array<std::int32_t> all(context, stages.back().column);
-  parallel_tasks(threads, std::ssize(lists),
-                 [&](std::int64_t k, int) { std::ranges::copy(lists[k], all.data() + stages[k].column); });
-  return {std::move(stages), std::move(all), widest};
+  Array<std::int32_t> all(context, partitions.back().column);
+  parallel_tasks(threads, std::ssize(lists), [&](std::int64_t k, int) {
+    std::ranges::copy(lists[k], all.data() + partitions[k].column);
+  });
+  return {std::move(partitions), std::move(all), widest};
 }
 
 template <class I>
-double uses_within_stage(const Executor& executor, const Pattern<I>& a) {
+double uses_within_partition(const Executor& executor, const Pattern<I>& a) {
   constexpr std::int64_t kSamples = 4;
-  const std::int64_t length = ceil_div(a.nnz, stage_count(executor, a.nnz));
+  const std::int64_t length = ceil_div(a.nnz, partition_count(executor, a.nnz));
   std::vector<bool> seen;
   std::int64_t distinct = 0;
   for (std::int64_t sample = 0; sample < kSamples; ++sample) {
@@ -106,7 +108,7 @@ double uses_within_stage(const Executor& executor, const Pattern<I>& a) {
   return static_cast<double>(kSamples * length) / static_cast<double>(distinct);
 }
 
-#define INSTANTIATE(I) template double uses_within_stage(const Executor&, const Pattern<I>&);
+#define INSTANTIATE(I) template double uses_within_partition(const Executor&, const Pattern<I>&);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cpu

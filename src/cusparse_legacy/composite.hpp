@@ -35,9 +35,9 @@ std::shared_ptr<Object> owned(Destroy* destroy, Create* create, Arguments... arg
   return {object, destroy};
 }
 
-class Steps {
+class Calls {
  public:
-  explicit Steps(hipsparseHandle_t handle) : handle_(handle) {}
+  explicit Calls(hipsparseHandle_t handle) : handle_(handle) {}
 
   template <class Call, class... Arguments>
   void operator()(Call* call, Arguments... arguments) const {
@@ -62,13 +62,13 @@ class Steps {
 /// The status for the exception being handled.
 cusparseStatus_t current_status() noexcept;
 
-/// Runs `body(steps)` as if on the program's handle. `host_pointers` overrides its pointer mode.
+/// Runs `body(calls)` as if on the program's handle. `host_pointers` overrides its pointer mode.
 template <class Body>
-cusparseStatus_t in_steps(cusparseHandle_t handle, const Body& body, bool host_pointers = false) noexcept {
+cusparseStatus_t composite(cusparseHandle_t handle, const Body& body, bool host_pointers = false) noexcept {
   const PooledHandle pooled(handle, host_pointers);
   try {
     succeed(pooled.status());
-    body(Steps(pooled.handle()));
+    body(Calls(pooled.handle()));
     return CUSPARSE_STATUS_SUCCESS;
   } catch (...) {
     return current_status();
@@ -100,10 +100,10 @@ GOSSAMER_LEGACY_FOR_EACH_TYPE(GOSSAMER_TYPED)
 /// A CSR or CSC matrix in scratch memory, not yet filled.
 template <class T>
 struct Compressed {
-  Compressed(const Steps& steps, int major_size, int nnz)
-      : values(steps.scratch<T>(nnz)),
-        offsets(steps.scratch<int>(std::int64_t{major_size} + 1)),
-        indices(steps.scratch<int>(nnz)) {}
+  Compressed(const Calls& calls, int major_size, int nnz)
+      : values(calls.scratch<T>(nnz)),
+        offsets(calls.scratch<int>(std::int64_t{major_size} + 1)),
+        indices(calls.scratch<int>(nnz)) {}
 
   Array<T> values;
   Array<int> offsets;
@@ -112,7 +112,7 @@ struct Compressed {
 
 }  // namespace gossamer::legacy
 
-#define GOSSAMER_IN_STEPS(SIGNATURE, ...)                              \
-  SIGNATURE {                                                          \
-    return in_steps(handle, [&](const Steps& steps) { __VA_ARGS__; }); \
+#define GOSSAMER_COMPOSITE(SIGNATURE, ...)                              \
+  SIGNATURE {                                                           \
+    return composite(handle, [&](const Calls& calls) { __VA_ARGS__; }); \
   }

@@ -1,5 +1,6 @@
-// Runs a method's steps until its test stops. The test runs where the steps do, and later steps then change
-// nothing, so how many are queued between two looks from the host affects the time alone.
+// Runs a method's iterations until its test stops. The test runs where the iterations do, and later
+// iterations then change nothing, so how many are queued between two looks from the host affects the time
+// alone.
 #pragma once
 
 #include <functional>
@@ -9,28 +10,28 @@
 
 namespace gossamer::detail {
 
-struct Steps {
+struct LoopBody {
   std::int64_t rows = 0;
-  /// Queues one step on the context that it is given.
+  /// Queues one iteration on the context that it is given.
   std::function<void(const Context&)> one;
-  /// False if a step calls the user's own code, which should not be called after the test has stopped.
+  /// False if an iteration calls the user's own code, which should not be called after the test has stopped.
   bool may_run_ahead = false;
   /// Whether `one` always queues the same work, and never waits.
   bool capturable = false;
-  /// Whether a step applies a preconditioner that may launch many kernels.
+  /// Whether an iteration applies a preconditioner that may launch many kernels.
   bool is_long = false;
-  /// If given, queues up to that many steps as one kernel.
+  /// If given, queues up to that many iterations as one kernel.
   std::function<void(int)> resident = nullptr;
   bool prefers_resident = false;
 };
 
-class Stepper {
+class Loop {
  public:
   /// The estimates go to `history`, if the monitor asks for them.
-  Stepper(Workspace& workspace, Steps steps, const Monitor& monitor, std::vector<double>& history);
+  Loop(Workspace& workspace, LoopBody body, const Monitor& monitor, std::vector<double>& history);
 
-  /// Continues from `progress`, which the workspace holds too, up to the step with this number.
-  portable::Progress run(portable::Progress progress, std::int64_t last_step);
+  /// Continues from `progress`, which the workspace holds too, up to the iteration with this number.
+  portable::Progress run(portable::Progress progress, std::int64_t last_iteration);
 
  private:
   void queue(std::int64_t count);
@@ -39,11 +40,12 @@ class Stepper {
                           double seconds) const;
 
   Workspace& workspace_;
-  Steps steps_;
+  LoopBody body_;
   const Monitor& monitor_;
   std::vector<double>& history_;
   std::string_view kernel_;
-  /// The number of steps between looks, which is always 1 where a look is free or each step is watched.
+  /// The number of iterations between looks, which is always 1 where a look is free or each iteration is
+  /// watched.
   std::int64_t batch_ = 1;
   bool batches_ = false;
   std::int64_t queued_ = 0;

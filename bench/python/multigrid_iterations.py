@@ -1,4 +1,4 @@
-"""Counts the steps of SciPy's CG to 1e-8 with gossamer.amg and with pyamg's smoothed aggregation, both by default."""
+"""Counts the iterations of SciPy's CG to 1e-8 with gossamer.amg and with pyamg's smoothed aggregation, both by default."""
 
 import numpy as np
 import pyamg
@@ -65,7 +65,7 @@ def problems():
     yield "Solid elasticity, 24^3", *solid(24)
 
 
-def steps(a, m):
+def iterations(a, m):
     taken = []
     _, info = cg(a, np.random.default_rng(1).standard_normal(a.shape[0]), rtol=1e-8, M=m, callback=taken.append)
     assert info == 0
@@ -73,10 +73,10 @@ def steps(a, m):
 
 
 def main():
-    print(f"{'':40}{'steps':>6}{'pyamg':>6}{'complexity':>12}{'pyamg':>6}")
+    print(f"{'':40}{'iterations':>6}{'pyamg':>6}{'complexity':>12}{'pyamg':>6}")
     for name, a, motions in problems():
         ours, theirs = gossamer.amg(a, near_null_space=motions), pyamg.smoothed_aggregation_solver(a, B=motions)
-        counts = f"{steps(a, ours):6}{steps(a, theirs.aspreconditioner()):6}"
+        counts = f"{iterations(a, ours):6}{iterations(a, theirs.aspreconditioner()):6}"
         print(f"{name:40}{counts}{ours.operator_complexity:12.2f}{theirs.operator_complexity():6.2f}", flush=True)
 
 

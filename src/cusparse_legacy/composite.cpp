@@ -1,11 +1,11 @@
-#include "cusparse_legacy/steps.hpp"
+#include "cusparse_legacy/composite.hpp"
 
 #include "gossamer/error.hpp"
 #include "hipsparse/handle.hpp"
 
 namespace gossamer::legacy {
 
-const Context& Steps::uncaptured_context() const {
+const Context& Calls::uncaptured_context() const {
   const auto& handle = *static_cast<const hipsparse::Handle*>(handle_);
   hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
   require(
@@ -14,7 +14,7 @@ const Context& Steps::uncaptured_context() const {
   return handle.context();
 }
 
-int Steps::entry_count(const int* offsets, int rows, cusparseMatDescr_t descriptor) const {
+int Calls::entry_count(const int* offsets, int rows, cusparseMatDescr_t descriptor) const {
   require(rows >= 0 && descriptor != nullptr);
   if (rows == 0) return 0;
   require(offsets != nullptr);
