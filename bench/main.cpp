@@ -31,9 +31,9 @@ class Display {
     if (message.kind == Message::Kind::setup && report_.setup.version.empty()) {
       report_.setup = message.setup;
       show_in_table(table_heading(report_.setup));
-    } else if (message.kind == Message::Kind::trial_begun) {
+    } else if (message.kind == Message::Kind::action_begun) {
       show_progress(fmt::format("[{}/{}] {:.60}", report_.cases.size() + 1, report_.setup.case_count,
-                                message.trial.call));
+                                message.action.call));
     } else if (message.kind == Message::Kind::measured) {
       report_.cases.push_back(message.measured);
       show_in_table(table_row(message.measured));

@@ -226,8 +226,8 @@ class Runner {
   }
 
   std::string attempt(const Task& task, const std::string& call, const std::function<void()>& work) {
-    const Trial trial{task.source.identity, task.variant.empty() ? call : call + " " + task.variant};
-    return journal_.attempt(trial, work, [this] { return device_->usable(); });
+    const Action action{task.source.identity, task.variant.empty() ? call : call + " " + task.variant};
+    return journal_.attempt(action, work, [this] { return device_->usable(); });
   }
 
   const Options& options_;

@@ -51,13 +51,13 @@ void Journal::send(const Message& message) const {
   require(dprintf(pipe_, "%s", to_line(message).c_str()), "reporting a result");
 }
 
-std::string Journal::attempt(const Trial& trial, const std::function<void()>& work,
+std::string Journal::attempt(const Action& action, const std::function<void()>& work,
                              const std::function<bool()>& usable) const {
-  if (const auto found = history_.crashes.find(trial.call); found != history_.crashes.end()) {
-    if (found->second.contains(trial.matrix)) return found->second.at(trial.matrix);
+  if (const auto found = history_.crashes.find(action.call); found != history_.crashes.end()) {
+    if (found->second.contains(action.matrix)) return found->second.at(action.matrix);
     if (found->second.size() >= kMaxCrashesOfOneCall) return "not run, after crashing on other matrices";
   }
-  send({.kind = Message::Kind::trial_begun, .trial = trial});
+  send({.kind = Message::Kind::action_begun, .action = action});
   std::string failure;
   try {
     work();
@@ -65,7 +65,7 @@ std::string Journal::attempt(const Trial& trial, const std::function<void()>& wo
     if (!usable()) throw;
     failure = error.what();
   }
-  send({.kind = Message::Kind::trial_ended});
+  send({.kind = Message::Kind::action_ended});
   return failure;
 }
 
@@ -79,12 +79,12 @@ void supervise(const std::function<void(const Journal&)>& measure,
     if (child == 0) be_child(measure, Journal(ends[1], history));
     close(ends[1]);
 
-    std::optional<Trial> open_trial;
+    std::optional<Action> open_action;
     std::string cause;
     read_lines(ends[0], [&](const std::string& line) {
       const Message message = from_line(line);
-      if (message.kind == Message::Kind::trial_begun) open_trial = message.trial;
-      if (message.kind == Message::Kind::trial_ended) open_trial.reset();
+      if (message.kind == Message::Kind::action_begun) open_action = message.action;
+      if (message.kind == Message::Kind::action_ended) open_action.reset();
       if (message.kind == Message::Kind::measured) ++history.cases_done;
       if (message.kind == Message::Kind::error) cause = message.text;
       observe(message);
@@ -98,8 +98,8 @@ void supervise(const std::function<void(const Journal&)>& measure,
       cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                                   : fmt::format("exit status {}", WEXITSTATUS(status));
     }
-    // A trial that crashed before is skipped, so a second crash in it would mean no progress.
-    if (!open_trial || !history.crashes[open_trial->call].emplace(open_trial->matrix, cause).second) {
+    // An action that crashed before is skipped, so a second crash in it would mean no progress.
+    if (!open_action || !history.crashes[open_action->call].emplace(open_action->matrix, cause).second) {
       throw std::runtime_error(cause);
     }
   }

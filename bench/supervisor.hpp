@@ -1,5 +1,5 @@
 // Measuring happens in a child process, because a crash or a GPU fault in any library ends the process that
-// it happens in. The supervisor then starts another, which reports that trial as failed and carries on.
+// it happens in. The supervisor then starts another, which reports that action as failed and carries on.
 #pragma once
 
 #include <functional>
@@ -11,18 +11,18 @@
 namespace gossamer::bench {
 
 /// Work that may fail.
-struct Trial {
+struct Action {
   std::string matrix;
   std::string call;
 };
 
 /// From the child to the supervisor.
 struct Message {
-  enum class Kind { setup, trial_begun, trial_ended, measured, error };
+  enum class Kind { setup, action_begun, action_ended, measured, error };
 
   Kind kind = Kind::error;
   std::string text;
-  Trial trial;
+  Action action;
   Setup setup;
   Case measured;
 };
@@ -45,8 +45,8 @@ class Journal {
   std::int64_t cases_done() const { return history_.cases_done; }
   void send(const Message& message) const;
 
-  /// Returns why the trial failed, or an empty text. Throws if `usable()` says that the failure is lasting.
-  std::string attempt(const Trial& trial, const std::function<void()>& work,
+  /// Returns why the action failed, or an empty text. Throws if `usable()` says that the failure is lasting.
+  std::string attempt(const Action& action, const std::function<void()>& work,
                       const std::function<bool()>& usable) const;
 
  private:
@@ -55,7 +55,7 @@ class Journal {
 };
 
 /// Runs `measure` in as many children as it takes, and hands each of their messages to `observe`.
-/// Throws if a child fails outside any trial. The caller must not have used CUDA.
+/// Throws if a child fails outside any action. The caller must not have used CUDA.
 void supervise(const std::function<void(const Journal&)>& measure,
                const std::function<void(const Message&)>& observe);
 

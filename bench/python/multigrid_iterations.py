@@ -1,4 +1,4 @@
-"""Counts the iterations of SciPy's CG to 1e-8 with gossamer.amg and with pyamg's smoothed aggregation, both by default."""
+"""Counts the iterations of SciPy's CG to 1e-8 with the defaults of gossamer.amg and pyamg's smoothed aggregation."""
 
 import numpy as np
 import pyamg

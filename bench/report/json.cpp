@@ -34,8 +34,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Case, operation, variant, matrix, values, row
                                    bandwidth_bound_ms, error, checked, baseline, baseline_ms, baseline_error,
                                    scratch_bytes, scratch_bound, plan_ms, unplanned_ms, plan_bytes,
                                    matrix_bytes, forced, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, matrix, call)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, kind, text, trial, setup, measured)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Action, matrix, call)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, kind, text, action, setup, measured)
 
 std::string to_line(const Message& message) {
   return dump(message, -1) + '\n';

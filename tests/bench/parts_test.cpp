@@ -78,12 +78,12 @@ TEST(Solvers, EveryBandedSampleSolvesTheSameSystems) {
     const std::vector<double> x = result_of({kind, a, &ones, 2}, 6);
     // The second system's first row.
     const std::int64_t first = interleaved(kind) ? 1 : 3;
-    const std::int64_t trial = interleaved(kind) ? 2 : 1;
+    const std::int64_t stride = interleaved(kind) ? 2 : 1;
     const std::int64_t length = a.nnz / diagonal_count(kind);
     const int reach = diagonal_count(kind) / 2;
     double sum = 0;
     for (int k = 0; k <= reach; ++k)
-      sum += values[(reach + k) * length + first % length] * x[first + k * trial];
+      sum += values[(reach + k) * length + first % length] * x[first + k * stride];
     EXPECT_NEAR(sum, 1, 1e-14);
     EXPECT_EQ(values[first % length], 0);
   }
