@@ -78,9 +78,7 @@ def main() -> None:
         seconds = time.perf_counter() - start
 
     error = residual(rank)
-    print(
-        f"{iterations} iterations, {seconds:.1f} s; page {rank.argmax()} leads with {rank.max():.3e}; residual {error:.1e}"
-    )
+    print(f"{iterations} iterations, {seconds:.1f} s; page {rank.argmax()} has {rank.max():.3e}; residual {error:.1e}")
     assert error < 1e-8
 
 

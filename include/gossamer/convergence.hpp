@@ -27,8 +27,7 @@ struct Convergence {
   /// The 2-norms of b - A x, computed afresh from the x that is returned, and of b.
   double residual = 0;
   double b_norm = 0;
-  /// If it was asked for: the residual's norm at the start, then the method's estimate of it after each
-  /// iteration.
+  /// If it was asked for: the residual's norm at the start, then its estimate after each iteration.
   std::vector<double> history;
 
   bool converged() const { return stop == Stop::converged; }

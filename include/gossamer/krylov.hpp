@@ -42,8 +42,7 @@ struct KrylovOptions {
   std::optional<LinearOperator<T>> preconditioner = std::nullopt;
   /// Starts from the contents of x. Otherwise x is not read, and the start is zero.
   bool use_guess = false;
-  /// This many iterations that bring the residual no 1% below its lowest are stagnation. The default is
-  /// generous.
+  /// Stagnation is this many iterations without a 1% fall of the lowest residual. The default is generous.
   std::optional<std::int64_t> patience = std::nullopt;
   /// For gmres(): the iterations in a cycle, each of which keeps a vector.
   std::int64_t restart = 20;

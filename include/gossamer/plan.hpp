@@ -67,7 +67,7 @@ class ProductPlan {
   std::int64_t nnz() const;
 
   /// For the library's own layers; not part of the stable API.
-  const detail::ProductPlanState<T, I>& state() const { return *state_; }
+  const std::shared_ptr<const detail::ProductPlanState<T, I>>& state() const { return state_; }
 
  private:
   std::shared_ptr<const detail::ProductPlanState<T, I>> state_;

@@ -13,8 +13,7 @@ namespace gossamer {
 
 /// The order in which an incomplete factorisation eliminates the rows.
 enum class Ordering {
-  /// As they are numbered. A solver usually needs fewest iterations, but each row may have to wait for the
-  /// last.
+  /// As they are numbered. This usually takes fewest iterations, but each row may wait for the one before.
   natural,
   /// In a few groups, or colours, whose rows do not depend on each other. This suits a GPU.
   multicolor

@@ -21,8 +21,7 @@ struct Attempt {
   std::string outcome;
 };
 
-/// What a solve did. Its iterations are those of all the attempts together, and their histories are with
-/// them.
+/// What a solve did. Its iterations are those of all the attempts, each of which has its own history.
 struct SolveReport : Convergence {
   /// What was found of the matrix, in words.
   std::string matrix;

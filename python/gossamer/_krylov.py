@@ -80,7 +80,7 @@ def cg(
     `M` approximates its inverse, and may also be a plain function. x is an array of the same library as `b`.
 
     `info` is 0 only if ``norm(b - A @ x) <= max(rtol * norm(b), atol)``, computed afresh. Otherwise it is the number
-    of iterations taken, which is below `maxiter` if more could not have helped. ``callback(x)`` follows every iteration.
+    of iterations taken, which is below `maxiter` if more could not have helped. ``callback(x)`` follows each one.
     """
     return _solve_square("cg", A, b, x0, rtol, atol, maxiter, M, callback)
 
@@ -149,11 +149,11 @@ def gmres(
     callback: Callback | None = None,
     callback_type: Literal["x", "pr_norm", "legacy"] | None = None,
 ) -> tuple[Dense, int]:
-    """GMRES, for any square `A`, in at most `maxiter` cycles of `restart` iterations, by default 20. See cg() for the rest.
+    """GMRES, for any square `A`, in at most `maxiter` cycles of `restart` (20) iterations. See cg() for the rest.
 
     With ``callback_type="x"`` the callback gets x after each cycle. With "pr_norm" it gets the relative residual after
-    each iteration. `M` is applied on the right, so that is the residual of the system itself. "legacy", the default, is the
-    same, except that with a callback `maxiter` counts iterations.
+    each iteration. `M` is applied on the right, so that is the residual of the system itself. "legacy", the default,
+    is the same, except that with a callback `maxiter` counts iterations.
     """
     if callback_type not in ("x", "pr_norm", "legacy", None):
         raise ValueError(f"callback_type must be 'x', 'pr_norm' or 'legacy', not {callback_type!r}")

@@ -169,8 +169,9 @@ void SparseResult::numeric_values(const SparseMatrix& c, Scalars scalars, const 
       const CsrOperand<T, I> b(context, terms.b);
       IndexStore<I> store(context);
       add_to_scaled(context, c, scaling.beta, [&](T* values) {
+        if (kept != nullptr) context.executor().keep_with_graph(kept);
         detail::product_values<T, I>(context, {a.view(), b.view(), {}}, {.alpha = scaling.alpha},
-                                     store.pattern(c), values, kept);
+                                     store.pattern(c), values, kept.get());
       });
     });
   });

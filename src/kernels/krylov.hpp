@@ -1,5 +1,4 @@
-// What the Krylov methods need of a back end: fused passes over vectors, and ways to run many iterations at
-// once.
+// What the Krylov methods need of a back end: fused passes over vectors, and batches of iterations.
 #pragma once
 
 #include <functional>

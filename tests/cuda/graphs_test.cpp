@@ -50,6 +50,15 @@ class CountingAllocator final : public Allocator {
   int live = 0;
 };
 
+/// CUDA reports a graph's end on a thread of its own.
+void expect_all_freed(const CountingAllocator& allocator) {
+  for (int tries = 0; tries < 1000 && allocator.live > 0; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    context().release_cached_memory();
+  }
+  EXPECT_EQ(allocator.live, 0);
+}
+
 TEST(Graphs, OneWithScratchCanBeClonedAndInstantiatedTwice) {
   const Stream stream;
   const Context captured = context().with_stream(stream.get());
@@ -91,6 +100,37 @@ TEST(Graphs, EachLaunchJoinsTheSegmentsOfALongRowAfresh) {
   ok(cudaGraphDestroy(graph));
 }
 
+TEST(Graphs, OneOutlivesItsPlansAndTheirStream) {
+  const auto allocator = std::make_shared<CountingAllocator>();
+  const Array offsets(context(), std::vector{0, 2, 3});
+  const Array columns(context(), std::vector{0, 1, 1});
+  const Array values(context(), std::vector{1.0, 2.0, 3.0});
+  const CsrView<double> a{2, 2, 3, offsets.data(), columns.data(), values.data()};
+  const Array x(context(), std::vector{1.0, 10.0});
+  Array<double> y(context(), 2);
+  CsrMatrix<double> square = multiply(context(), a, a);
+  ok(cudaMemset(square.mutable_values(), 0, 3 * sizeof(double)));
+  ok(cudaDeviceSynchronize());
+  cudaGraph_t graph = nullptr;
+  {
+    const Stream stream;
+    const Context captured = context().with_stream(stream.get()).with_allocator(allocator);
+    auto planned = plan(captured, transposed(a), {.constant_values = true});
+    const auto product = plan(captured, a, a);
+    graph = capture(stream.get(), [&] {
+      multiply(captured, planned, x, y);
+      multiply(captured, product, square);
+    });
+    planned.update_values(captured);
+  }
+  run_and_destroy(instantiate(graph), nullptr);
+  EXPECT_EQ(y.to_vector(), (std::vector{1.0, 32.0}));
+  EXPECT_EQ(square.values().to_vector(), (std::vector{1.0, 8.0, 9.0}));
+  EXPECT_GT(allocator->live, 0);
+  ok(cudaGraphDestroy(graph));
+  expect_all_freed(*allocator);
+}
+
 TEST(Graphs, CallsShareTheirScratchAndItEndsWithTheGraph) {
   const Stream stream;
   const auto allocator = std::make_shared<CountingAllocator>();
@@ -106,12 +146,7 @@ TEST(Graphs, CallsShareTheirScratchAndItEndsWithTheGraph) {
   run_and_destroy(instantiate(graph), stream.get());
   ok(cudaGraphDestroy(graph));
   EXPECT_TRUE(problem.ran(20));
-  // CUDA reports a graph's end on a thread of its own.
-  for (int tries = 0; tries < 1000 && allocator->live > 0; ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    captured.release_cached_memory();
-  }
-  EXPECT_EQ(allocator->live, 0);
+  expect_all_freed(*allocator);
 }
 
 TEST(Graphs, ACaptureSurvivesFreesOnAnyStream) {

@@ -128,7 +128,7 @@ std::string check_as(const Factors& factors, bool with_addend, const std::vector
     });
     if (const auto analysis = detail::analyze_product(forced, terms, c)) {
       expect_right("planned values", [&](T* values) {
-        detail::product_values<T, I>(context(), terms, scaling, c, values, analysis);
+        detail::product_values<T, I>(context(), terms, scaling, c, values, analysis.get());
       });
     }
   }

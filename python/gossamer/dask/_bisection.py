@@ -12,7 +12,7 @@ from gossamer._matrix import Matrix
 from gossamer.dask._blocks import Array
 
 _STARTS = 16
-#: Iterations of diffusion between two thresholds, for a graph of 256 nodes. Long runs find the place, short ones the shape.
+#: Diffusion iterations between two thresholds, for 256 nodes. Long runs find the place, short ones the shape.
 _SCHEDULE = (32,) * 6 + (16,) * 6 + (8,) * 4 + (4, 4, 2, 2, 1, 1)
 
 

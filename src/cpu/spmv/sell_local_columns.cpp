@@ -1,5 +1,4 @@
-// Numbers the columns of each partition afresh, so that its elements of x can be gathered into a small
-// buffer.
+// Numbers the columns of each partition afresh, so that its elements of x fit a small buffer.
 #include <bit>
 
 #include "cpu/common/column_bitmap.hpp"

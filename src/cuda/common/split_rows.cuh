@@ -94,8 +94,7 @@ struct SplitRows {
   __device__ unsigned length(unsigned row) const { return offsets[row + 1] - offsets[row]; }
   __device__ bool is_long(unsigned row_length) const { return row_length > 1U << span_log2; }
 
-  /// A quarter of a warp takes about as many iterations for a row this long as the whole warp does for a
-  /// span.
+  /// A quarter of a warp takes about as long for such a row as the whole warp does for a span.
   __device__ int short_row_log2() const { return max(span_log2 - 2, kWarpSizeLog2); }
   __device__ bool takes_warp(const RowEntries& part) const {
     return part.count > 1 << short_row_log2() || !part.is_whole();

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/graph_share.hpp"
 #include "cuda/runtime/executor.hpp"
 #include "cuda/runtime/status.hpp"
 
@@ -66,6 +67,18 @@ Block::~Block() {
   }
   const CaptureExemption exemption;
   allocator->deallocate(data, bytes, nullptr);
+}
+
+/// Set while a graph lets go of an object whose users have waited for its stream.
+thread_local bool stream_may_be_gone = false;
+
+Owner without_stream(Owner object) {
+  const void* const address = object.get();
+  return {address, [object = std::move(object)](const void*) mutable {
+            const bool before = std::exchange(stream_may_be_gone, true);
+            object.reset();
+            stream_may_be_gone = before;
+          }};
 }
 
 struct CaptureInfo {
@@ -143,6 +156,10 @@ void* allocate_with_graphs(const MemorySource& source, std::size_t bytes) {
 
 void deallocate_with_graphs(const MemorySource& source, void* data, std::size_t bytes) noexcept {
   std::shared_ptr<Block> block = take_in_use(data);
+  if (stream_may_be_gone) {
+    if (!block) block = std::make_shared<Block>(source, data, bytes);
+    return;
+  }
   Capture state = source.allocator->reserves_for_graphs() ? Capture::none : capture_state(source.stream);
   if (state == Capture::none && source.stream == cudaStreamPerThread) state = capture_state(nullptr);
   if (!block && state == Capture::none) {
@@ -165,6 +182,7 @@ void deallocate_with_graphs(const MemorySource& source, void* data, std::size_t 
 }
 
 void keep_with_graph(CudaStream stream, Owner owner) {
+  if (const auto* share = std::get_deleter<detail::GraphShare>(owner)) owner = without_stream(share->lend());
   cudaGraph_t graph = capture_info(stream).graph;
   const auto on_end = [](void* kept) {
     const std::unique_ptr<Owner> held(static_cast<Owner*>(kept));

@@ -1,6 +1,5 @@
-// Runs a method's iterations until its test stops. The test runs where the iterations do, and later
-// iterations then change nothing, so how many are queued between two looks from the host affects the time
-// alone.
+// Iterates a method until its test stops. The test runs on the device, and later iterations then change
+// nothing, so how many are queued between two looks from the host affects the time alone.
 #pragma once
 
 #include <functional>
@@ -44,8 +43,7 @@ class Loop {
   const Monitor& monitor_;
   std::vector<double>& history_;
   std::string_view kernel_;
-  /// The number of iterations between looks, which is always 1 where a look is free or each iteration is
-  /// watched.
+  /// Iterations between looks: always 1 where a look is free or each iteration is watched.
   std::int64_t batch_ = 1;
   bool batches_ = false;
   std::int64_t queued_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/checks.hpp"
+#include "base/graph_share.hpp"
 #include "gossamer/error.hpp"
 #include "gossamer/kernel_log.hpp"
 #include "kernels/spmm.hpp"
@@ -31,10 +32,10 @@ const I* row_order_of(const Context& context, PlanState<T, I>& state) {
   return state.row_order->data();
 }
 
-/// Completes a state whose pattern is ready. An analysis that it has already is kept if it is still true.
+/// Completes a state whose pattern is ready. An analysis of an earlier state is kept if it is still true.
 template <class T, class I>
 std::shared_ptr<const PlanState<T, I>> take_values(const Context& context, PlanState<T, I> state,
-                                                   bool is_new) {
+                                                   const std::shared_ptr<const PlanState<T, I>>& earlier) {
   SparseOperand<T, I> rows = state.pattern();
   const PlanOptions& options = state.options;
   if (options.constant_values) {
@@ -46,13 +47,13 @@ std::shared_ptr<const PlanState<T, I>> take_values(const Context& context, PlanS
                               [&] { return column_reuse(context, pattern_of(rows.stored)); },
                               [&] { return row_order_of(context, state); }};
   const auto is_due = [&](const std::shared_ptr<const Analysis>& analysis) {
-    return is_new ? rows.stored.nnz > 0 : analysis && analysis->holds_values();
+    return earlier ? analysis && analysis->holds_values() : rows.stored.nnz > 0;
   };
   dispatch(context, [&](const auto& executor) {
     if (is_due(state.spmv_analysis)) state.spmv_analysis = analyze_spmv(executor, input);
     if (is_due(state.spmm_analysis)) state.spmm_analysis = analyze_spmm(executor, input, state.spmv_analysis);
   });
-  return std::make_shared<const PlanState<T, I>>(std::move(state));
+  return GraphShare::make(context, std::move(state), earlier);
 }
 
 }  // namespace
@@ -91,7 +92,7 @@ Plan<T, I>::Plan(const Context& context, const SparseOperand<T, I>& a, PlanOptio
   if (a.transposed)
     state.transposed =
         std::make_shared<const detail::TransposedPattern<I>>(context, detail::pattern_of(a.stored));
-  state_ = detail::take_values(context, std::move(state), true);
+  state_ = detail::take_values<T, I>(context, std::move(state), nullptr);
 }
 
 template <ValueType T, IndexType I>
@@ -114,7 +115,7 @@ void Plan<T, I>::update_values(const Context& context, const T* values) {
   state_ = detail::take_values<T, I>(context,
                                      {old.context, old.options, operand, old.transposed, std::nullopt,
                                       old.row_order, old.spmv_analysis, old.spmm_analysis},
-                                     false);
+                                     state_);
 }
 
 template <ValueType T, IndexType I>

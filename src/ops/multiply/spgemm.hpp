@@ -31,6 +31,6 @@ std::shared_ptr<const ProductAnalysis> analyze_product(const Context& context,
 template <class T, class I>
 void product_values(const Context& context, const ProductTerms<CsrView<T, I>>& terms,
                     const Scaling<T>& scaling, const Pattern<I>& c, T* values,
-                    const std::shared_ptr<const ProductAnalysis>& analysis);
+                    const ProductAnalysis* analysis);
 
 }  // namespace gossamer::detail

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/checks.hpp"
+#include "base/graph_share.hpp"
 #include "gossamer/error.hpp"
 #include "gossamer/multiply.hpp"
 #include "gossamer/plan.hpp"
@@ -37,8 +38,9 @@ ProductPlan<T, I>::ProductPlan(const Context& context, const SparseOperand<T, I>
                                 {nnz, offsets.data(), columns.data(), unused_values.data()});
   auto analysis = detail::analyze_product<T, I>(context, terms,
                                                 {a.rows(), b.cols(), nnz, offsets.data(), columns.data()});
-  state_ = std::make_shared<const detail::ProductPlanState<T, I>>(detail::ProductPlanState<T, I>{
-      std::move(factors), std::move(offsets), std::move(columns), std::move(analysis)});
+  state_ = detail::GraphShare::make(
+      context, detail::ProductPlanState<T, I>{std::move(factors), std::move(offsets), std::move(columns),
+                                              std::move(analysis)});
 }
 
 template <ValueType T, IndexType I>
@@ -58,7 +60,7 @@ std::int64_t ProductPlan<T, I>::nnz() const {
 
 template <class T, class I>
 void multiply(const Context& context, const ProductPlan<T, I>& product, CsrMatrix<T, I>& c) {
-  const auto& state = product.state();
+  const auto& state = *product.state();
   detail::check_same_device(context, state.row_offsets.context(), "the plan");
   detail::check_same_device(context, c.context(), "C");
   if (c.rows() != product.rows() || c.cols() != product.cols() || c.nnz() != product.nnz()) {
@@ -67,6 +69,7 @@ void multiply(const Context& context, const ProductPlan<T, I>& product, CsrMatri
                     c.cols(), c.nnz(), product.rows(), product.cols(), product.nnz()));
   }
   if (c.nnz() == 0) return;
+  context.executor().keep_with_graph(product.state());
   const auto csr_a = state.factors.a().snapshot(context);
   const auto csr_b = state.factors.b().snapshot(context);
   if (c.values().data() == csr_a.view.values || c.values().data() == csr_b.view.values) {
@@ -75,12 +78,12 @@ void multiply(const Context& context, const ProductPlan<T, I>& product, CsrMatri
   const detail::ProductTerms<CsrView<T, I>> terms{csr_a.view, csr_b.view, {}};
   const detail::Pattern<I> pattern{c.rows(), c.cols(), c.nnz(), state.row_offsets.data(),
                                    state.column_indices.data()};
-  detail::product_values<T, I>(context, terms, {}, pattern, c.mutable_values(), state.analysis);
+  detail::product_values<T, I>(context, terms, {}, pattern, c.mutable_values(), state.analysis.get());
 }
 
 template <class T, class I>
 CsrMatrix<T, I> multiply(const Context& context, const ProductPlan<T, I>& product) {
-  const auto& state = product.state();
+  const auto& state = *product.state();
   CsrMatrix<T, I> c(product.rows(), product.cols(), state.row_offsets.to(context),
                     state.column_indices.to(context), Array<T>(context, product.nnz()));
   multiply(context, product, c);

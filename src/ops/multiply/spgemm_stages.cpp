@@ -63,13 +63,12 @@ std::shared_ptr<const ProductAnalysis> analyze_product(const Context& context,
 template <class T, class I>
 void product_values(const Context& context, const ProductTerms<CsrView<T, I>>& terms,
                     const Scaling<T>& scaling, const Pattern<I>& c, T* values,
-                    const std::shared_ptr<const ProductAnalysis>& analysis) {
+                    const ProductAnalysis* analysis) {
   if (c.nnz == 0) return;
-  if (const auto* diagonal = dynamic_cast<const DiagonalAnalysis*>(analysis.get()))
+  if (const auto* diagonal = dynamic_cast<const DiagonalAnalysis*>(analysis))
     return diagonal->product.write_values(context, terms, scaling.alpha, values);
-  if (analysis) context.executor().keep_with_graph(analysis);
   dispatch(context,
-           [&](const auto& executor) { spgemm_values(executor, terms, scaling, c, values, analysis.get()); });
+           [&](const auto& executor) { spgemm_values(executor, terms, scaling, c, values, analysis); });
 }
 
 #define INSTANTIATE(I)                                                                   \
@@ -84,7 +83,7 @@ GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
   template std::shared_ptr<const ProductAnalysis> analyze_product(                                     \
       const Context&, const ProductTerms<CsrView<T, I>>&, const Pattern<I>&);                          \
   template void product_values(const Context&, const ProductTerms<CsrView<T, I>>&, const Scaling<T>&,  \
-                               const Pattern<I>&, T*, const std::shared_ptr<const ProductAnalysis>&);
+                               const Pattern<I>&, T*, const ProductAnalysis*);
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::detail
