@@ -8,6 +8,7 @@
 
 #include "gossamer/error.hpp"
 #include "gossamer/kernel_log.hpp"
+#include "gossamer/multiply.hpp"
 #include "support/differences.hpp"
 #include "support/fixtures.hpp"
 #include "support/generators.hpp"
@@ -196,6 +197,35 @@ TEST(TopKProduct, AddsEqualRowsInOrder) {
   }
   expect_top(random_matrix(uniform_lengths(30, b.rows / 3, b.rows, random), b.rows, kDouble, random),
              with_values(b, kDouble, Values::fractions, random), {10, 5'000}, kDouble);
+}
+
+// On the CPU, neighbouring rows that share columns are summed in the lanes of a vector. Those of the widest B
+// outgrow it.
+TEST(TopKProduct, TakesRowsThatShareColumns) {
+  constexpr double kInf = std::numeric_limits<double>::infinity();
+  Random random(13);
+  const Indices lengths = joined({uniform_lengths(21, 8, 12, random), uniform_lengths(20, 0, 2, random),
+                                  uniform_lengths(40, 6, 12, random)});
+  for (const auto& [rows, cols] : {std::pair{81, 40}, std::pair{81, 500}, std::pair{5, 22'000}}) {
+    HostCsr a = random_matrix({lengths.begin(), lengths.begin() + rows}, 12, kDouble, random, Values::whole);
+    HostCsr b =
+        random_matrix(uniform_lengths(12, cols / 8, cols / 6, random), cols, kDouble, random, Values::whole);
+    for (const double special : {kInf, -kInf, 0.0, -0.0}) {
+      a.values[random.between(0, a.nnz() - 1)] = special;
+      b.values[random.between(0, b.nnz() - 1)] = special;
+    }
+    const auto check = [&]<class T, class I>(T, I) {
+      const auto left = upload<T, I>(context(), a);
+      const auto right = upload<T, I>(context(), b);
+      // The reference multiplies complex numbers, which makes NaN of infinities.
+      const HostCsr whole = download(multiply(context(), left, right));
+      for (const std::int64_t k : {1, 10, 33})
+        EXPECT_EQ(differences(download(multiply_top_k(context(), left, right, k)), largest(whole, k)), "")
+            << k;
+    };
+    check(double{}, std::int32_t{});
+    check(float{}, std::int64_t{});
+  }
 }
 
 TEST(TopKProduct, TakesColumnsThatCrowdTogether) {

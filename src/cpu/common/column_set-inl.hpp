@@ -57,8 +57,9 @@ class BitmapSet {
   }
 
   /// Empties the set into `list`, adding `shift` to each column. It may write anywhere below `limit`.
+  /// Returns the end of the list.
   template <class I>
-  HWY_INLINE void take_list(I* list, const I* limit, std::int64_t shift) {
+  HWY_INLINE I* take_list(I* list, const I* limit, std::int64_t shift) {
     std::int32_t few[kFewWords];
     const std::int32_t* const order = used_ <= kFewWords ? rank_words(few) : sort_words(memory_, used_);
     for (std::int64_t k = 0; k < used_; ++k) {
@@ -71,6 +72,7 @@ class BitmapSet {
       }
     }
     used_ = 0;
+    return list;
   }
 
  private:

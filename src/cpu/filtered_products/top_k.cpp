@@ -1,8 +1,8 @@
 // The top-k product. A thread sums each row in a dense array, and keeps only the entries that beat the k-th
-// so far.
+// so far. Neighbouring rows that share columns go together, in row_blocks.cpp, with the same bits.
 #include <bit>
-#include <limits>
 
+#include "cpu/filtered_products/row_blocks.hpp"
 #include "cpu/filtered_products/terms.hpp"
 #include "kernels/filtered_products.hpp"
 
@@ -12,68 +12,8 @@ namespace {
 /// A row with a term for every few columns is scanned, which saves listing its columns.
 constexpr std::int64_t kMaxColumnsPerTerm = 4;
 constexpr std::int64_t kColumnsPerScan = 16;
-/// Up to this k the leaders are kept in order. More are collected, and cut back when they have doubled.
-constexpr std::int64_t kMaxOrderedLeaders = 32;
-
-template <class T, class I>
-struct Entry {
-  portable::Rank<T, I> rank;
-  T value;
-};
-
-/// The first k entries of a row among those that it has been offered.
-template <class T, class I>
-class Leaders {
- public:
-  explicit Leaders(std::int64_t k) : k_(k) {}
-
-  /// No smaller value can be among them.
-  T floor() const { return last_.value; }
-
-  void offer(T value, I column) {
-    const Entry<T, I> entry{portable::Rank<T, I>::of(value, column), value};
-    if (!entry.rank.precedes(last_.rank)) return;
-    if (k_ > kMaxOrderedLeaders) {
-      entries_.push_back(entry);
-      if (std::ssize(entries_) >= 2 * k_) cut_back();
-      return;
-    }
-    if (std::ssize(entries_) < k_) entries_.push_back(entry);
-    auto place = entries_.end() - 1;
-    for (; place != entries_.begin() && entry.rank.precedes(place[-1].rank); --place) *place = place[-1];
-    *place = entry;
-    if (std::ssize(entries_) == k_) last_ = entries_.back();
-  }
-
-  /// Appends them in the order of their columns, and starts afresh.
-  void move_to(std::vector<I>& columns, std::vector<T>& values) {
-    if (std::ssize(entries_) > k_) cut_back();
-    std::sort(entries_.begin(), entries_.end(),
-              [](const auto& x, const auto& y) { return x.rank.column < y.rank.column; });
-    for (const Entry<T, I>& entry : entries_) {
-      columns.push_back(entry.rank.column);
-      values.push_back(entry.value);
-    }
-    entries_.clear();
-    last_ = nobody();
-  }
-
- private:
-  static Entry<T, I> nobody() {
-    return {portable::Rank<T, I>::after_all(), -std::numeric_limits<T>::infinity()};
-  }
-
-  void cut_back() {
-    std::nth_element(entries_.begin(), entries_.begin() + (k_ - 1), entries_.end(),
-                     [](const auto& x, const auto& y) { return x.rank.precedes(y.rank); });
-    entries_.resize(k_);
-    last_ = entries_.back();
-  }
-
-  std::int64_t k_;
-  std::vector<Entry<T, I>> entries_;
-  Entry<T, I> last_ = nobody();
-};
+/// After a block of rows that share too little, ever more rows go one by one, up to so many blocks.
+constexpr std::int64_t kMaxSkippedBlocks = 64;
 
 /// How many terms a row has, and a run of columns that holds them all.
 struct RowExtent {
@@ -151,12 +91,6 @@ void offer_sparse_row(const CsrView<T, I>& a, const CsrView<T, I>& b, std::int64
   }
 }
 
-template <class T, class I>
-struct KeptEntries {
-  std::vector<I> columns;
-  std::vector<T> values;
-};
-
 }  // namespace
 
 template <class T, class I>
@@ -164,28 +98,38 @@ bool top_k_product(const Executor& executor, const CsrView<T, I>& a, const CsrVi
                    I* row_offsets, const detail::AllocateEntries<T, I>& allocate) {
   const std::int64_t width = b.cols + kColumnsPerScan;
   const std::int64_t max_listed = b.cols / kMaxColumnsPerTerm;
-  const RowTasks<I> tasks(executor, pattern_of(a), pattern_of(b),
-                          width * std::int64_t{sizeof(T)} + max_listed * std::int64_t{sizeof(I)});
+  const RowTasks<I> tasks(
+      executor, pattern_of(a), pattern_of(b),
+      width * std::int64_t{sizeof(T) + sizeof(std::uint16_t)} + max_listed * std::int64_t{sizeof(I)});
   ThreadArrays<T> dense_rows(executor, tasks.threads, width);
   ThreadArrays<I> lists(executor, tasks.threads, max_listed + 1);
-  std::vector<KeptEntries<T, I>> kept(tasks.count);
+  RowBlocks<T, I> blocks(executor, tasks.threads, a, b, k);
+  std::vector<LeadingRows<T, I>> kept(tasks.count);
   const auto rows_of = [&](std::int64_t task) { return tasks.rows(task); };
   parallel_tasks(tasks.threads, tasks.count, [&](std::int64_t task, int thread) {
     T* const sums = dense_rows.of(thread);
     if (portable::has_terms(sums[0])) std::fill_n(sums, width, portable::no_terms<T>());
     Leaders<T, I> leaders(k);
-    KeptEntries<T, I> own;
     const Range rows = rows_of(task);
-    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-      const RowExtent extent = measure_row(a, b, row);
-      if (extent.is_dense()) {
-        offer_dense_row(a, b, row, extent.columns, sums, leaders);
-      } else {
-        offer_sparse_row(a, b, row, sums, lists.of(thread), leaders);
+    LeadingRows<T, I> own{row_offsets + rows.begin + 1, {}, {}};
+    std::int64_t skipped = 1;
+    for (std::int64_t row = rows.begin; row < rows.end;) {
+      const Range block{row, std::min(row + blocks.height(), rows.end)};
+      if (blocks.try_append(thread, block, own)) {
+        row = block.end;
+        skipped = 1;
+        continue;
       }
-      const std::size_t before = own.columns.size();
-      leaders.move_to(own.columns, own.values);
-      row_offsets[row + 1] = static_cast<I>(own.columns.size() - before);
+      for (const std::int64_t end = std::min(row + skipped * blocks.height(), rows.end); row < end; ++row) {
+        const RowExtent extent = measure_row(a, b, row);
+        if (extent.is_dense()) {
+          offer_dense_row(a, b, row, extent.columns, sums, leaders);
+        } else {
+          offer_sparse_row(a, b, row, sums, lists.of(thread), leaders);
+        }
+        leaders.move_to(own);
+      }
+      skipped = std::min(2 * skipped, kMaxSkippedBlocks);
     }
     kept[task] = std::move(own);
   });
@@ -194,7 +138,7 @@ bool top_k_product(const Executor& executor, const CsrView<T, I>& a, const CsrVi
   const EntriesOutput<T, I> c =
       allocate(count_rows<I>(tasks.threads, tasks.count, rows_of, counted_already, {row_offsets}));
   parallel_tasks(tasks.threads, tasks.count, [&](std::int64_t task, int) {
-    const KeptEntries<T, I> own = std::move(kept[task]);
+    const LeadingRows<T, I> own = std::move(kept[task]);
     const I first = row_offsets[rows_of(task).begin];
     std::copy(own.columns.begin(), own.columns.end(), c.column_indices + first);
     std::copy(own.values.begin(), own.values.end(), c.values + first);
