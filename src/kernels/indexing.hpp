@@ -37,7 +37,9 @@ void copy_runs(const Executor& executor, const portable::CopyRuns<I>& functor);
 template <class I, class Filter>
 void filter_entries(const Executor& executor, const detail::FilterJob<I>& job, const Filter& filter);
 
-void clear_bytes(const Executor& executor, void* to, std::int64_t bytes);
+/// Clears the dense matrix, which is contiguous and has a cell, and calls the functor on any entries.
+template <class I>
+void scatter_untyped(const Executor& executor, const portable::ScatterUntyped<I>& functor);
 
 )
 // clang-format on

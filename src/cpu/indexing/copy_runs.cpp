@@ -47,13 +47,6 @@ void copy_runs(const Executor& executor, const portable::CopyRuns<I>& functor) {
   parallel_ranges(executor, functor.runs.nnz, 1, [&](Range entries) { copy_entries(functor, entries); });
 }
 
-void clear_bytes(const Executor& executor, void* to, std::int64_t bytes) {
-  parallel_ranges(executor, ceil_div(bytes, kLineBytes), 2, [&](Range lines) {
-    const std::int64_t start = lines.begin * kLineBytes;
-    std::memset(static_cast<char*>(to) + start, 0, std::min(lines.end * kLineBytes, bytes) - start);
-  });
-}
-
 #define INSTANTIATE(I) template void copy_runs(const Executor&, const portable::CopyRuns<I>&);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 

@@ -10,8 +10,11 @@ void copy_runs(const Executor& executor, const portable::CopyRuns<I>& functor) {
   for_each_entry(executor, functor.runs, functor);
 }
 
-void clear_bytes(const Executor& executor, void* to, std::int64_t bytes) {
-  executor.set_bytes(to, 0, static_cast<std::size_t>(bytes));
+template <class I>
+void scatter_untyped(const Executor& executor, const portable::ScatterUntyped<I>& functor) {
+  const Pattern<I>& a = functor.a;
+  executor.set_bytes(functor.dense.data, 0, static_cast<std::size_t>(a.rows * a.cols * functor.dense.size));
+  if (a.nnz > 0) for_each_entry(executor, a, functor);
 }
 
 // clang-format off
@@ -20,7 +23,8 @@ void clear_bytes(const Executor& executor, void* to, std::int64_t bytes) {
 #define CLEAR_ENTRIES(I, Filter) OF_ENTRIES(I, ClearEntries<I, portable::Filter<I>>)
 #define INSTANTIATE(I) \
   template void copy_runs(const Executor&, const portable::CopyRuns<I>&); \
-  OF_ITEMS(GatherUntyped<I>) OF_ENTRIES(I, ScatterUntyped<I>) OF_ENTRIES(I, CountDistinct<I>) OF_ITEMS(AddDuplicates<I>) \
+  template void scatter_untyped(const Executor&, const portable::ScatterUntyped<I>&); \
+  OF_ITEMS(GatherUntyped<I>) OF_ENTRIES(I, CountDistinct<I>) OF_ITEMS(AddDuplicates<I>) \
   OF_ITEMS(CheckIndices<std::int32_t, I>) OF_ITEMS(CheckIndices<std::int64_t, I>) OF_ITEMS(CountTrue<I>) OF_ITEMS(ListTrue<I>) \
   OF_ITEMS(MeasureRows<I>) OF_ITEMS(LookUpCells<I>) OF_ENTRIES(I, RenumberCells<I>) \
   OF_ITEMS(PlaceColumns<I>) OF_ITEMS(FlagRepeats<I>) OF_ITEMS(CountRepeats<I>) \

@@ -221,12 +221,10 @@ void to_dense(const Context& context, const UntypedCsrView<I>& a, void* dense, L
   const std::int64_t bytes = detail::element_count(detail::element_count(a.rows, a.cols), a.type.size);
   if (bytes == 0) return;
   if (dense == nullptr) throw InvalidArgument("the dense matrix is null");
-  detail::dispatch(context, [&](const auto& executor) { clear_bytes(executor, dense, bytes); });
   const bool by_rows = layout == Layout::row_major;
-  detail::run_entry_functor(
-      context, pattern,
-      portable::ScatterUntyped<I>{
-          pattern, detail::values_of(a), {dense, a.type.size}, by_rows ? a.cols : 1, by_rows ? 1 : a.rows});
+  const portable::ScatterUntyped<I> functor{
+      pattern, detail::values_of(a), {dense, a.type.size}, by_rows ? a.cols : 1, by_rows ? 1 : a.rows};
+  detail::dispatch(context, [&](const auto& executor) { scatter_untyped(executor, functor); });
 }
 
 #define INSTANTIATE(I)                                                                                  \
