@@ -81,6 +81,8 @@ def test_reductions_keep_nan_and_digits():
     x = np.array([[1e9 + 1, 0], [1e9 + 2, np.nan], [1e9 + 3, 5], [1e9 + 4, np.nan]])
     lazy = gd.partition(x, blocks=4)
     assert_same(lazy.var(0, ddof=1), x.var(0, ddof=1))
+    huge = gd.partition(np.array([[3e200], [0], [-3e200], [0]]), blocks=2)
+    assert huge.std().compute() == pytest.approx(3e200 / np.sqrt(2))
     assert_same(lazy.argmax(0), x.argmax(0))
     assert_same(lazy.min(0), x.min(0))
     with pytest.raises(ValueError):

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/backends.hpp"
-#include "portable/reductions.hpp"
+#include "portable/measures.hpp"
 
 // clang-format off
 GOSSAMER_DECLARE_KERNELS(

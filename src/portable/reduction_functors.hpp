@@ -1,7 +1,7 @@
 // The loops beside the reductions: reading a diagonal, and dividing by norms.
 #pragma once
 
-#include "portable/reductions.hpp"
+#include "portable/measures.hpp"
 
 namespace gossamer::portable {
 
@@ -34,7 +34,7 @@ struct ReadDiagonal {
 template <class V, class I>
 struct DivideByNorms {
   const V* values;
-  const double* scales;
+  const Normalizer<V>* normalizers;
   const I* columns;  ///< null if the norms are those of the rows
   int base;
   bool per_matrix;
@@ -42,8 +42,8 @@ struct DivideByNorms {
   V* results;
 
   GOSSAMER_PORTABLE void operator()(I row, I entry) const {
-    const double scale = scales[columns != nullptr ? columns[entry] - base : per_matrix ? 0 : row];
-    results[entry] = apply_scale(conjugate_if(conjugated, values[entry]), scale);
+    const auto normalize = normalizers[columns != nullptr ? columns[entry] - base : per_matrix ? 0 : row];
+    results[entry] = normalize(conjugate_if(conjugated, values[entry]));
   }
 };
 

@@ -56,19 +56,6 @@ GOSSAMER_PORTABLE W divided(W value, double divisor) {
   }
 }
 
-GOSSAMER_PORTABLE inline double squared_magnitude(double x) {
-  return x * x;
-}
-GOSSAMER_PORTABLE inline double squared_magnitude(Complex<double> x) {
-  return x.re * x.re + x.im * x.im;
-}
-GOSSAMER_PORTABLE inline double absolute(double x) {
-  return ::fabs(x);
-}
-GOSSAMER_PORTABLE inline double absolute(Complex<double> x) {
-  return ::hypot(x.re, x.im);
-}
-
 template <class V>
 struct SumOfCells {
   using State = Wide<V>;
@@ -91,66 +78,6 @@ struct SumOfCells {
       unrounded[segment] = sum;
     } else {
       results[segment] = with_precision<V>(conjugate_if(conjugated, sum));
-    }
-  }
-};
-
-/// A product in double is quicker than a quotient, and as good once it is rounded to float.
-template <class V>
-inline constexpr bool kScalesByReciprocal = std::is_same_v<V, float>;
-
-template <class V>
-GOSSAMER_PORTABLE V apply_scale(V value, double scale) {
-  if constexpr (kScalesByReciprocal<V>) {
-    return static_cast<V>(value * scale);
-  } else {
-    return with_precision<V>(divided(with_precision<Wide<V>>(value), scale));
-  }
-}
-
-enum class Measure : std::uint8_t { l1, l2, max, nonzeros, variance, deviation };
-
-/// The reductions whose result is a size.
-template <class V>
-struct MeasureOfCells {
-  using State = double;
-
-  const V* values;
-  Measure measure;
-  // For the variance and the deviation.
-  const Wide<V>* means = nullptr;
-  double cells = 0;
-  double divisor = 1;
-  // One of these is given.
-  RealOf<V>* results = nullptr;
-  double* scales = nullptr;  ///< for apply_scale()
-  std::int64_t* counts = nullptr;
-
-  bool needs_count() const { return means != nullptr; }
-  GOSSAMER_PORTABLE State identity() const { return 0; }
-  GOSSAMER_PORTABLE State merge(State a, State b) const {
-    if (measure != Measure::max) return a + b;
-    return b > a || std::isnan(b) ? b : a;
-  }
-  GOSSAMER_PORTABLE State add(State size, std::int64_t segment, std::int64_t entry) const {
-    const auto x = with_precision<Wide<V>>(values[entry]);
-    if (measure == Measure::l2) return size + squared_magnitude(x);
-    if (means != nullptr) return size + squared_magnitude(x - means[segment]);
-    if (measure == Measure::nonzeros) return size + static_cast<double>(!(x == Wide<V>{}));
-    return merge(size, absolute(x));
-  }
-  GOSSAMER_PORTABLE void finish(std::int64_t segment, State size, std::int64_t, std::int64_t count) const {
-    if (means != nullptr) {
-      const double absent = cells - static_cast<double>(count);
-      size = (absent > 0 ? size + absent * squared_magnitude(means[segment]) : size) / divisor;
-    }
-    if (measure == Measure::l2 || measure == Measure::deviation) size = ::sqrt(size);
-    if (counts != nullptr) {
-      counts[segment] = static_cast<std::int64_t>(size);
-    } else if (scales != nullptr) {
-      scales[segment] = size == 0 ? 1 : kScalesByReciprocal<V> ? 1 / size : size;
-    } else {
-      results[segment] = static_cast<RealOf<V>>(size);
     }
   }
 };
@@ -283,13 +210,3 @@ struct PositionOfExtreme {
 };
 
 }  // namespace gossamer::portable
-
-/// Calls INSTANTIATE with each reduction that needs no order among a segment's entries.
-#define GOSSAMER_UNORDERED_REDUCTIONS(INSTANTIATE, V) \
-  INSTANTIATE(portable::SumOfCells<V>)                \
-  INSTANTIATE(portable::MeasureOfCells<V>) INSTANTIATE(portable::ExtremeOfCells<V>)
-#define GOSSAMER_REDUCTIONS(INSTANTIATE, V) \
-  GOSSAMER_UNORDERED_REDUCTIONS(INSTANTIATE, V) INSTANTIATE(portable::PositionOfExtreme<V>)
-#define GOSSAMER_FOR_EACH_REDUCTION(LIST, INSTANTIATE) \
-  LIST(INSTANTIATE, float)                             \
-  LIST(INSTANTIATE, double) LIST(INSTANTIATE, Complex<float>) LIST(INSTANTIATE, Complex<double>)

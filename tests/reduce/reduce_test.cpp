@@ -178,6 +178,28 @@ TEST(Reduce, ALargeMeanCostsTheVarianceNothing) {
   EXPECT_THAT(standard_deviation(context(), a, Per::row, {.ddof = 1}).to_vector(), ElementsAre(1));
 }
 
+TEST(Reduce, NoSquareOverflowsOrUnderflows) {
+  for (const int exponent : {-1074, -1000, -540, -452, 0, 448, 520, 1021}) {
+    SCOPED_TRACE(exponent);
+    const double unit = std::ldexp(1.0, exponent);
+    // 3 -4, 0 0, -4 3, 0 0
+    const auto a = upload<double>(
+        context(), {4, 2, {0, 2, 2, 4, 4}, {0, 1, 0, 1}, {3 * unit, -4 * unit, -4 * unit, 3 * unit}});
+    EXPECT_THAT(vector_norm(context(), a, Per::column, Norm::l2).to_vector(),
+                ElementsAre(5 * unit, 5 * unit));
+    EXPECT_THAT(vector_norm(context(), a, Per::row, Norm::max).to_vector(),
+                ElementsAre(4 * unit, 0, 4 * unit, 0));
+    EXPECT_THAT(normalize(context(), a).values().to_vector(), ElementsAre(0.6, -0.8, -0.8, 0.6));
+    EXPECT_THAT(normalize(context(), a, Per::matrix, Norm::l1).values().to_vector(),
+                ElementsAre(3.0 / 14, -4.0 / 14, -4.0 / 14, 3.0 / 14));
+    const auto b = upload<double>(context(), {1, 2, {0, 1}, {1}, {6 * unit}});
+    EXPECT_THAT(standard_deviation(context(), b, Per::row).to_vector(), ElementsAre(3 * unit));
+    EXPECT_THAT(variance(context(), b, Per::row).to_vector(), ElementsAre(9 * unit * unit));
+    const auto z = upload<std::complex<double>>(context(), {1, 1, {0, 1}, {0}, {Number(3 * unit, 4 * unit)}});
+    EXPECT_THAT(normalize(context(), z).values().to_vector(), ElementsAre(Number(0.6, 0.8)));
+  }
+}
+
 TEST(Reduce, NoCells) {
   const auto a = upload<float>(context(), {0, 2});
   EXPECT_THAT(sum(context(), a, Per::column).to_vector(), ElementsAre(0, 0));

@@ -53,7 +53,8 @@ def _summarize_block(
         a = a.astype(np.result_type(a.dtype, FLOAT64), copy=False)
     if member in ("var", "std"):
         count = float(math.prod(a.shape) if axis is None else a.shape[axis])
-        return count, _call(a, "mean", axis), _call(a, "var", axis) * count
+        # For "std" it is the root of the sum of squares, which overflows far later.
+        return count, _call(a, "mean", axis), _call(a, member, axis) * (count if member == "var" else math.sqrt(count))
     if not member.startswith("arg"):
         return (_call(a, "sum" if member == "mean" else member, axis),)
     place = _call(a, member, axis).astype(INT64)
@@ -72,8 +73,11 @@ def _merge(member: str, *parts: tuple[Any, ...]) -> tuple[Any, ...]:
 def _merge_two(member: str, x: tuple[Any, ...], y: tuple[Any, ...]) -> tuple[Any, ...]:
     if member in ("var", "std"):
         # The update of Chan, Golub and LeVeque, which subtracts no large squares.
-        count, step = x[0] + y[0], y[1] - x[1]
-        return count, x[1] + step * (y[0] / count), x[2] + y[2] + abs(step) ** 2 * (x[0] * y[0] / count)
+        count, gap, weight = x[0] + y[0], y[1] - x[1], x[0] * y[0] / (x[0] + y[0])
+        mean = x[1] + gap * (y[0] / count)
+        if member == "var":
+            return count, mean, x[2] + y[2] + abs(gap) ** 2 * weight
+        return count, mean, np.hypot(np.hypot(x[2], y[2]), abs(gap) * math.sqrt(weight))
     if not member.startswith("arg"):
         return ({"min": np.minimum, "max": np.maximum}.get(member, np.add)(x[0], y[0]),)
     beats = (y[0] > x[0] if member == "argmax" else y[0] < x[0]) | (np.isnan(y[0]) & ~np.isnan(x[0]))
@@ -86,5 +90,6 @@ def _finish(summary: tuple[Any, ...], member: str, count: int, ddof: float, dtyp
     result = np.asarray(summary[-1])
     with np.errstate(all="ignore"):
         if member in ("mean", "var", "std"):
-            result = result / float(max(count - ddof, 0))
-        return np.asarray(np.sqrt(result) if member == "std" else result).astype(dtype)
+            divisor = float(max(count - ddof, 0))
+            result = result / (math.sqrt(divisor) if member == "std" else divisor)
+        return np.asarray(result).astype(dtype)

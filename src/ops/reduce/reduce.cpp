@@ -248,9 +248,10 @@ Array<T> Reducer<T, I>::normalized_values(Per per, Norm kind, const SparseOperan
         fmt::format("A is {} x {}, but its twin is {} x {}", a.rows(), a.cols(), twin.rows(), twin.cols()));
   }
   const Source<T, I> source(context, twin, per, Needs::distinct_cells, true);
-  const Scratch<double> norms(context.executor(), source.count());
-  source.run(context, portable::MeasureOfCells<OnDevice<T>>{
-                          .values = source.values(), .measure = measure_of(kind), .scales = norms.data()});
+  const Scratch<portable::Normalizer<OnDevice<T>>> norms(context.executor(), source.count());
+  source.run(context,
+             portable::MeasureOfCells<OnDevice<T>>{
+                 .values = source.values(), .measure = measure_of(kind), .normalizers = norms.data()});
   const CsrView<T, I>& csr = a.stored;
   const bool across_rows = per == (a.transposed ? Per::row : Per::column);
   Array<T> values(context, csr.nnz);
