@@ -24,6 +24,7 @@
 #include "gossamer/graph.hpp"
 #include "gossamer/half.hpp"
 #include "gossamer/indexing.hpp"
+#include "gossamer/integers.hpp"
 #include "gossamer/kernel_log.hpp"
 #include "gossamer/krylov.hpp"
 #include "gossamer/linear_operator.hpp"

@@ -190,6 +190,7 @@ void bind_untyped(nanobind::module_& module) {
   module.def("random_array", &draw_entries, Unlocked());
   module.def("kron", &kronecker_product, Unlocked());
   bind_indexing(module);
+  bind_dense_arrays(module);
 }
 
 }  // namespace gossamer::python

@@ -37,5 +37,6 @@ AnySparse moved_entries(const Queue& queue, const AnySparse& a, const Operation&
 
 void bind_untyped(nanobind::module_& module);
 void bind_indexing(nanobind::module_& module);
+void bind_dense_arrays(nanobind::module_& module);
 
 }  // namespace gossamer::python

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gossamer import _exporting, _importing, _operators
+from gossamer import _arrays, _core, _exporting, _importing, _operators
 from gossamer._array_libraries import library_of
 from gossamer._base import MatrixBase
 from gossamer._cellwise import NUMBERS, Operands
-from gossamer._dtypes import BOOL, is_integer, value_dtype
+from gossamer._device import DeviceContext
+from gossamer._dtypes import BOOL, INT64, is_integer, value_dtype
 from gossamer._protocols import as_operand, multiplies_as_matrix
 from gossamer._storage import View
 from gossamer._syntax import parse
@@ -48,7 +50,7 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[[Any, Any], Any]
         if (other := _operand(other)) is None:
             return NotImplemented
         x, y = (other, self._view) if reflected else (self._view, other)
-        return self._wrap(_operators.apply_operator(symbol, x, y, self._library))
+        return self._exported(_operators.apply_operator(symbol, x, y, self._library), other)
 
     return apply
 
@@ -85,6 +87,14 @@ class Arithmetic(MatrixBase):
     # As NumPy's ufuncs of these names.
     _maximum, _minimum = _operator("max"), _operator("min")
 
+    def _context_beside(self, other: Any) -> DeviceContext:
+        return self._view.context((None if is_number(other) else library_of(other)) or self._library)
+
+    def _exported(self, result: View | _core.Array, other: Any) -> Any:
+        return (
+            self._of(result, self._library) if isinstance(result, View) else self._context_beside(other).export(result)
+        )
+
     @uncompiled
     def _scale_in_place(self, symbol: str, number: Any) -> Any:
         """Declines whatever would change the pattern or the type, for which Python then makes a new matrix."""
@@ -99,18 +109,19 @@ class Arithmetic(MatrixBase):
             else:
                 whole = symbol == "*" and operands.is_whole
                 fits = whole and np.can_cast(_operators.integer_dtype(operands), dtype, "same_kind")
-            if not fits or not operands.context.library.mutable:
+            if not fits or (operands.context.has_library and not operands.context.library.mutable):
                 return NotImplemented
             a = target.writable()
-            context = a.context(self._library)
-            values = context.library.adopt(a.storage.native.values)
-            if is_integer(dtype):
-                product = _operators.apply_operator("*", values, number, self._library)
-                values[...] = context.library.adopt(context.cast(context.borrow_exactly(product[0]), dtype))
-            elif symbol == "*":
-                values *= factor.conjugate() if a.conjugated else factor
+            context, values = a.context(self._library), a.storage.native.values
+            factor = factor.conjugate() if a.conjugated else factor
+            if is_integer(dtype) or not context.has_library:
+                factor = operands.dtypes["y"].type(factor) if "y" in operands.dtypes else factor
+                product = _operators.apply_operator(
+                    symbol, _arrays.reshaped(values, 1, values.size), factor, self._library
+                )
+                _core.copy_into(context.queue, values, context.cast(product, dtype))
             else:
-                values /= factor.conjugate() if a.conjugated else factor
+                (operator.imul if symbol == "*" else operator.itruediv)(context.library.adopt(values), factor)
         return self
 
     def __imul__(self, other: Any) -> Any:
@@ -136,7 +147,9 @@ class Arithmetic(MatrixBase):
             return self._like(_operators.apply_function("abs(x)", self._view, self._library))
         context = self._context()
         a = self._view.canonical(context)
-        return self._like(_operators.with_values(context, a, abs(_operators.stored_values(context, a))))
+        values = context.cast(a.storage.native.values, INT64)
+        sizes = context.combine(values, "max", context.combine(0, "-", values))
+        return self._like(_operators.with_values(context, a, context.cast(sizes, self.dtype)))
 
     def __invert__(self) -> Any:
         return self == 0
@@ -150,8 +163,9 @@ class Arithmetic(MatrixBase):
         text = f"round(x * {scale}) / {scale}" if ndigits >= 0 else f"round(x / {scale}) * {scale}"
         return self._like(_operators.apply_function(text, self._view, self._library).converted(context, self.dtype))
 
-    def _as_matrix(self, result: Any) -> Self:
-        return self._of(result if isinstance(result, View) else _importing.view_of(result), self._library)
+    def _as_matrix(self, result: View | _core.Array, other: Any) -> Self:
+        a = result if isinstance(result, View) else View.of_cells(self._context_beside(other), result)
+        return self._of(a, self._library)
 
     def _member_operand(self, other: Any, name: str) -> Any:
         if (operand := _operand(other)) is None:
@@ -166,18 +180,17 @@ class Arithmetic(MatrixBase):
             return self._like(_operators.apply_to_entries("*", self._view, other, self._library))
         library = library_of(other)
         if library is None or is_integer(library.dtype_of(other)) or bool(library.module.isfinite(other).all()):
-            return self._as_matrix(_operators.apply_operator("*", self._view, other, self._library))
+            return self._as_matrix(_operators.apply_operator("*", self._view, other, self._library), other)
         operands = Operands({"x": self._view, "y": other[None, :] if other.ndim == 1 else other}, self._library)
-        return self._as_matrix(operands.compute(parse("ifelse(x != 0, x * y, 0)")))
+        return self._as_matrix(operands.compute(parse("ifelse(x != 0, x * y, 0)")), other)
 
     def _extremes(self, symbol: str, other: Any) -> Any:
         other = self._member_operand(other, f"{symbol}imum")
         result = _operators.apply_operator(symbol, self._view, other, self._library)
-        if not (isinstance(other, View) or is_number(other)):
-            return (
-                _exporting.to_dense(result, result.context(library_of(other))) if isinstance(result, View) else result
-            )
-        return self._as_matrix(result)
+        if isinstance(other, View) or is_number(other):
+            return self._as_matrix(result, other)
+        context = self._context_beside(other)
+        return context.export(_exporting.to_dense(result, context) if isinstance(result, View) else result)
 
     @uncompiled
     def maximum(self, other: Any) -> Any:
@@ -222,12 +235,10 @@ class Arithmetic(MatrixBase):
         context, a = self._context(), self._view
         if self.dtype.kind != "c" and name == "real":
             return +self
-        library = context.library
-        values = library.adopt(a.storage.native.values)
         if self.dtype.kind != "c":
-            part = library.zeros(values.shape, self.dtype, context.device)
+            part = context.progression(self.nnz, self.dtype, increment=0)
         else:
-            part = library.copy(values.real if name == "real" else 0 - values.imag if a.conjugated else values.imag)
+            part = _arrays.part(context, _operators.stored_values(context, a), name)
         return self._like(_operators.with_values(context, a, part))
 
     @property

@@ -86,15 +86,8 @@ class Library(abc.ABC):
     def ones(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> Dense:
         return self.module.ones(shape, dtype)
 
-    def arange(self, count: int, dtype: Dtype, device: int) -> Dense:
-        return self.module.arange(count, dtype=dtype)
-
     def take(self, x: Dense, positions: Dense) -> Dense:
         return x.take(positions)
-
-    def argsort(self, x: Dense) -> Dense:
-        """Equal elements keep their order."""
-        return self.module.argsort(x, kind="stable")
 
 
 class NumPy(Library):
@@ -256,14 +249,8 @@ class Torch(Library):
     def ones(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> Dense:
         return self._make(self.module.ones, shape, dtype, device)
 
-    def arange(self, count: int, dtype: Dtype, device: int) -> Dense:
-        return self._make(self.module.arange, count, dtype, device)
-
     def take(self, x: Dense, positions: Dense) -> Dense:
         return self._allocating(x.index_select, 0, positions)
-
-    def argsort(self, x: Dense) -> Dense:
-        return self.module.argsort(x, stable=True)
 
     def _make(self, factory: Any, size: object, dtype: Dtype, device: int) -> Dense:
         return self._allocating(factory, size, dtype=self._to_torch[dtype], device="cpu" if device == CPU else device)

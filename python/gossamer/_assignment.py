@@ -107,7 +107,7 @@ def _repeating(context: DeviceContext, size: int, count: int) -> tuple[int, int,
     """The subscript that broadcasts an axis."""
     if size == count:
         return 0, size, 1
-    return context.borrow(context.library.zeros((count,), INT32, context.device), INT32)
+    return context.progression(count, INT32, increment=0)
 
 
 def _make_canonical(target: Target, context: DeviceContext) -> None:

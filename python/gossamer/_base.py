@@ -49,9 +49,6 @@ class MatrixBase(SparseOperand):
         other._coordinates = self._coordinates
         return other
 
-    def _wrap(self, result: Any) -> Any:
-        return self._of(result, self._library) if isinstance(result, View) else result
-
     @property
     def _view(self) -> View:
         a = self._binding.view

@@ -1,11 +1,12 @@
 """Expressions over matrices, arrays and numbers: bring the operands to one type and place, and call the library."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from gossamer import _core, _integer_steps, _integers
+from gossamer import _arrays, _core, _integer_steps, _integers
 from gossamer._array_libraries import CPU, Library, as_dense
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import (
@@ -17,6 +18,7 @@ from gossamer._dtypes import (
     is_integer,
     promote,
     result_dtype,
+    stored_dtype,
 )
 from gossamer._entries import with_values
 from gossamer._integer_steps import IntegerSteps
@@ -56,6 +58,8 @@ class Operands:
                 self.matrices[name] = value
                 dtypes[name] = value.storage.dtype
                 devices[name] = value.storage.device
+            elif isinstance(value, _core.Array):
+                self.arrays[name], dtypes[name], devices[name] = value, np.dtype(value.dtype), value.device
             elif isinstance(value, NUMBERS):
                 # As in NumPy, Python's own numbers take the precision of the other operands.
                 if isinstance(value, np.generic):
@@ -82,9 +86,15 @@ class Operands:
         device = require_same_device(devices) if devices else CPU
         if len(libraries) > 1:
             raise TypeError(f"{' and '.join(libraries.values())} must be arrays of one library")
-        self.context = DeviceContext(device, next(iter(libraries), library))
+        self.library = next(iter(libraries), library)
+        self.context = DeviceContext(device, self.library)
         for matrix in self.matrices.values():
             matrix.storage.open(self.context)
+
+    def array(self, name: str, dtype: Dtype | None = None) -> _core.Array:
+        """By default in its own type."""
+        x, dtype = self.arrays[name], stored_dtype(self.dtypes[name]) if dtype is None else dtype
+        return self.context.cast(x, dtype) if isinstance(x, _core.Array) else self.context.borrow(x, dtype)
 
     def integer_steps(self, expression: Expression) -> IntegerSteps:
         return _integer_steps.find(expression, self._integers, self.numbers)
@@ -97,10 +107,11 @@ class Operands:
             result, explanation = self._evaluate_exactly(source, steps, explain)
         else:
             result, explanation = self._evaluate(source, self.dtype, explain)
-        return self._adopt(result, source is not expression), explanation
+        result = self._adopt(result, source is not expression)
+        return self.context.export(result) if isinstance(result, _core.Array) else result, explanation
 
     def compute(self, expression: Expression, dtype: Dtype | None = None) -> Any:
-        """The same result, converted to `dtype`, with no check that integers stay exact."""
+        """The same result as `dtype`, with no check that integers stay exact. A dense one is not exported."""
         source = self._source(expression)
         result = self._evaluate(source, self.dtype)[0]
         return self._adopt(result if dtype is None else self._converted(result, dtype), source is not expression)
@@ -112,11 +123,11 @@ class Operands:
         if isinstance(result, _core.Sparse):
             return View(Storage(self.context, result, canonical=True), by_columns)
         if isinstance(result, _core.Array):
-            return self.context.library.adopt(result.transposed() if by_columns else result)
+            return result.transposed() if by_columns else result
         return result
 
     def shapes(self) -> dict[str, tuple[int, int]]:
-        arrays = {name: (x.shape[0], x.shape[1] if x.ndim == 2 else 1) for name, x in self.arrays.items()}
+        arrays = {name: (x.shape[0], math.prod(x.shape[1:])) for name, x in self.arrays.items()}
         return arrays | {name: a.shape for name, a in self.matrices.items()}
 
     def _gives_a_tall_result(self, expression: Expression) -> bool:
@@ -141,7 +152,7 @@ class Operands:
             """Real operands stay real beside complex ones."""
             return dtype if self.dtypes[name].kind == "c" else np.finfo(dtype).dtype
 
-        values.update((name, context.borrow(array, dtype_for(name))) for name, array in self.arrays.items())
+        values.update((name, self.array(name, dtype_for(name))) for name in self.arrays)
 
         def compute(index_dtype: Dtype) -> tuple[object, str]:
             values.update((name, a.operand(context, dtype_for(name), index_dtype)) for name, a in self.matrices.items())
@@ -171,7 +182,7 @@ class Operands:
                 return abs(as_float(self.numbers[name], name))
             if name in self.matrices:
                 return _integers.largest_cell(self.context, self.matrices[name].storage, name)
-            return _integers.magnitude(_integers.exact_floats(self.context.library, self.arrays[name], name))
+            return _arrays.magnitude(self.context, _integers.exact_floats(self.context, self.array(name), name))
 
         side = max(map(max, self.shapes().values()), default=1)
         return _integer_steps.suspects(steps, largest, side, integer_limit(dtype))
@@ -186,8 +197,8 @@ class Operands:
         """Whether a result has a value at the limit of `dtype`'s integers. NaN, as from `x %% 0`, is none."""
         if isinstance(result, float):
             return abs(result) >= integer_limit(dtype)
-        values = self.context.library.adopt(result.values if isinstance(result, _core.Sparse) else result)
-        return bool((abs(values) >= integer_limit(dtype)).any())
+        values = result.values if isinstance(result, _core.Sparse) else result
+        return any(abs(x) >= integer_limit(dtype) for x in _arrays.value_range(self.context, values, skip_nan=True))
 
     def _converted(self, result: Any, dtype: Dtype) -> Any:
         if isinstance(result, _core.Sparse):

@@ -83,7 +83,9 @@ def diags_array(
     found = [library.dtype_of(x) for library, x in arrays]
     if dtype is AS_FLOATS:
         for library, x in arrays:
-            _integers.exact_floats(library, x, "a diagonal")  # refuses to round
+            if is_integer(library.dtype_of(x)):
+                source = DeviceContext(library.device_of(x), library)
+                _integers.exact_floats(source, source.borrow_exactly(x), "a diagonal")  # refuses to round
         found = [FLOAT64 if is_integer(each) else each for each in found]
     wanted = stored_dtype(*found) if dtype is None or dtype is AS_FLOATS else value_dtype(dtype)
 

@@ -1,5 +1,6 @@
 """Where a call runs: its device, its stream, and the array library that serves it there."""
 
+import functools
 import importlib.util
 import operator
 import re
@@ -64,6 +65,11 @@ def parse_device(device: object) -> int:
     return number
 
 
+@functools.cache
+def _installed_gpu_library() -> str | None:
+    return next(filter(importlib.util.find_spec, ("cupy", "torch", "jax")), None)
+
+
 class DeviceContext:
     """`library` gives the stream. Without one that serves the device, any that is on a stream of its own does."""
 
@@ -84,13 +90,29 @@ class DeviceContext:
         _used_gpus.add(device)
 
     @property
+    def has_library(self) -> bool:
+        """False on a GPU if only NumPy is installed."""
+        return self._library is not None or _installed_gpu_library() is not None
+
+    @property
     def library(self) -> Library:
         if self._library is None:
-            name = next(filter(importlib.util.find_spec, ("cupy", "torch", "jax")), None)
-            if name is None:
+            if (name := _installed_gpu_library()) is None:
                 raise ImportError("on a GPU, this call needs an array library; install CuPy, PyTorch or JAX")
             self._library = load(name)
         return self._library
+
+    def export(self, array: _core.Array) -> Dense:
+        """A result for the user. Without a library for its GPU, it is copied to NumPy."""
+        return self.library.adopt(array) if self.has_library else self.to_numpy(array)
+
+    def to_numpy(self, array: _core.Array) -> Dense:
+        """It shares the memory of an array on the CPU."""
+        if self.device == CPU:
+            return NUMPY.adopt(array)
+        if not array.contiguous:
+            return self.to_numpy(array.transposed()).T
+        return NUMPY.adopt(array.copy(self.queue, _cpu_queue))
 
     def borrow(self, x: Dense, dtype: Dtype) -> _core.Array:
         """Shares the memory where it can."""
@@ -114,8 +136,11 @@ class DeviceContext:
             return array
         if array.dtype.lstrip("u") == name.lstrip("u"):
             return array.reinterpreted(name)
-        if self.device != CPU and array.contiguous and not array.dtype.endswith("float16"):
-            return _core.cast(self.queue, array, name)  # A GPU may have no array library.
+        if self.device != CPU and not array.dtype.endswith("float16"):  # A GPU may have no array library.
+            if array.contiguous:
+                return _core.cast(self.queue, array, name)
+            if array.transposed().contiguous:
+                return _core.cast(self.queue, array.transposed(), name).transposed()
         if dtype.kind in "iu" and array.dtype.startswith("float") and dtype.itemsize < 8:
             array = self.borrow(self.library.adopt(array), INT64)
         if dtype.kind in "iu" and "int" in array.dtype:
@@ -126,8 +151,12 @@ class DeviceContext:
         """Of a contiguous array, in stream order."""
         return array.copy(self.queue, self.queue)
 
-    def arange(self, count: int, dtype: Dtype) -> Dense:
-        return self.library.arange(count, dtype, self.device)
+    def progression(self, count: int, dtype: Dtype = INT64, first: int = 0, increment: int = 1) -> _core.Array:
+        return self.cast(_core.progression(self.queue, first, increment, count), dtype)
+
+    def combine(self, x: _core.Array | int, symbol: str, y: _core.Array | int) -> _core.Array:
+        """Of arrays of int64 or uint64, in int64. It wraps round, and a vector counts as a column."""
+        return _core.combine_integers(self.queue, symbol, x, y)
 
 
 def require_same_device(devices: dict[str, int]) -> int:

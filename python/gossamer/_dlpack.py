@@ -96,9 +96,6 @@ class DLPack(Library):
     def ones(self, shape: tuple[int, ...], dtype: Dtype, device: int) -> Dense:
         return self._make(self.module.ones, shape, dtype, device)
 
-    def arange(self, count: int, dtype: Dtype, device: int) -> Dense:
-        return self._make(self.module.arange, count, dtype, device)
-
     def take(self, x: Dense, positions: Dense) -> Dense:
         return self.module.take(x, positions)
 

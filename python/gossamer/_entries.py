@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gossamer import _core
-from gossamer._array_libraries import CPU
+from gossamer import _arrays, _core
 from gossamer._device import DeviceContext
-from gossamer._dtypes import FLOAT32, FLOAT64, INT64, Dtype, is_integer
+from gossamer._dtypes import FLOAT32, FLOAT64, INT64, Dtype, is_integer, narrowest_index_dtype
 
 
 def holds_integers(a: _core.Sparse) -> bool:
@@ -25,13 +24,12 @@ def retyped(context: DeviceContext, a: _core.Sparse, dtype: Dtype, index_dtype: 
 
 def numbered(context: DeviceContext, a: _core.Sparse) -> _core.Sparse:
     """With the values 1, 2, 3 and so on, in float64. They show where a kernel for floats takes each entry."""
-    return with_values(a, context.borrow(context.arange(a.values.size + 1, FLOAT64)[1:], FLOAT64))
+    return with_values(a, context.progression(a.values.size, FLOAT64, first=1))
 
 
 def values_at(context: DeviceContext, values: _core.Array, numbers: _core.Array) -> _core.Array:
     """Those that numbered() stood in for. The number 0 gives a zero."""
-    positions = context.library.convert(context.library.adopt(numbers), INT64) - 1
-    return _core.gather(context.queue, values, context.borrow(positions, INT64))
+    return _core.gather(context.queue, values, context.combine(context.cast(numbers, INT64), "-", 1))
 
 
 def moved(context: DeviceContext, a: _core.Sparse, move: Callable[[_core.Sparse], _core.Sparse]) -> _core.Sparse:
@@ -74,10 +72,9 @@ def pattern_of_blocks(a: _core.Sparse) -> _core.Sparse:
 
 
 def has_zeros(context: DeviceContext, a: _core.Sparse) -> bool:
-    """Of canonical CSR arrays. It needs no array library on a GPU."""
+    """Of canonical CSR arrays."""
     floats = with_values(a, context.cast(a.values, FLOAT32) if holds_integers(a) else a.values)
-    count = _core.reduce(context.queue, floats, "count_nonzero", None).copy(context.queue, DeviceContext(CPU).queue)
-    return bool(count.numpy()[0] < a.values.size)
+    return bool(context.to_numpy(_core.reduce(context.queue, floats, "count_nonzero", None))[0] < a.values.size)
 
 
 def without_zeros(context: DeviceContext, a: _core.Sparse) -> _core.Sparse:
@@ -87,3 +84,13 @@ def without_zeros(context: DeviceContext, a: _core.Sparse) -> _core.Sparse:
 
 def with_own_pattern(context: DeviceContext, a: _core.Sparse) -> _core.Sparse:
     return _core.Sparse(a.shape, context.copy(a.offsets), context.copy(a.indices), a.values, a.block)
+
+
+def of_cells(context: DeviceContext, cells: _core.Array) -> _core.Sparse:
+    """The nonzero ones of a dense result, which is row-major or column-major."""
+    if not cells.contiguous:
+        return _core.transpose(context.queue, of_cells(context, cells.transposed()))
+    (rows, columns), width = cells.shape, narrowest_index_dtype(*cells.shape, cells.size)
+    offsets = context.progression(rows + 1, width, increment=columns)
+    indices = context.cast(context.combine(context.progression(cells.size), "%%", columns), width)
+    return without_zeros(context, _core.Sparse((rows, columns), offsets, indices, _arrays.reshaped(cells, cells.size)))

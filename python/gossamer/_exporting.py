@@ -4,14 +4,14 @@ import importlib
 import math
 from typing import Any
 
-from gossamer import _core, _entries, _integers
+from gossamer import _arrays, _core, _entries, _integers
 from gossamer._array_libraries import NUMPY, Dense, as_dense, load
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import BOOL, is_integer, promote
 from gossamer._storage import View
 
 
-def _arrays(
+def _copied_arrays(
     a: View, context: DeviceContext, *, blocks: bool, canonical: bool
 ) -> tuple[str, tuple[Dense, Dense, Dense]]:
     """The format, and (data, indices, indptr). `blocks` says whether the library has BSR."""
@@ -33,7 +33,7 @@ def _arrays(
 
 def to_scipy(a: View) -> Any:
     sparse = importlib.import_module("scipy.sparse")
-    form, arrays = _arrays(a, a.context(NUMPY), blocks=True, canonical=False)
+    form, arrays = _copied_arrays(a, a.context(NUMPY), blocks=True, canonical=False)
     return getattr(sparse, f"{form}_array")(arrays, shape=a.shape)
 
 
@@ -47,29 +47,31 @@ def to_cupy(a: View) -> Any:
     ):  # CuPy's matrices hold no integers, so one that would be rounded is refused.
         _integers.largest_cell(context, a.storage, "this matrix, which CuPy holds as floats,")
         a = a.converted(context, promote(dtype))
-    form, arrays = _arrays(a, context, blocks=False, canonical=False)
+    form, arrays = _copied_arrays(a, context, blocks=False, canonical=False)
     return getattr(sparse, f"{form}_matrix")(arrays, shape=a.shape)
 
 
 def to_torch(a: View) -> Any:
     library = load("torch")
-    form, (data, indices, indptr) = _arrays(a, a.context(library), blocks=True, canonical=True)
+    form, (data, indices, indptr) = _copied_arrays(a, a.context(library), blocks=True, canonical=True)
     make = getattr(library.module, f"sparse_{form}_tensor")
     return make(indptr, indices, data, a.shape, device=data.device, check_invariants=False)
 
 
-def to_dense(a: View, context: DeviceContext) -> Dense:
+def to_dense(a: View, context: DeviceContext) -> _core.Array:
+    """Row-major."""
     entries = (a.transpose() if a.transposed else a).canonical_rows(context)
     if not a.transposed and entries.values.size == math.prod(a.shape):  # The values are the cells, in order.
-        return context.library.adopt(context.copy(entries.values)).reshape(a.shape)
-    return context.library.adopt(_core.densify(context.queue, entries, a.transposed))
+        return _arrays.reshaped(context.copy(entries.values), *a.shape)
+    return _core.densify(context.queue, entries, a.transposed)
 
 
 def write_into(out: Dense, result: Dense, context: DeviceContext) -> Dense:
     library, array = as_dense(out, "out")
-    if library is not context.library or isinstance(out, (list, tuple, range)):
+    if library is not (context.library if context.has_library else NUMPY) or isinstance(out, (list, tuple, range)):
         raise TypeError(f"out must be an array of the matrix's library, not {type(out).__name__}")
-    require_same_device({"the matrix": context.device, "out": library.device_of(array)})
+    if context.has_library:
+        require_same_device({"the matrix": context.device, "out": library.device_of(array)})
     if tuple(array.shape) != tuple(result.shape):
         raise ValueError(f"out has dimensions {tuple(array.shape)}, but the result has {tuple(result.shape)}")
     array[...] = result

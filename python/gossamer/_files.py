@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from gossamer import _core, _integers, _npz
 from gossamer._array_libraries import CPU, NUMPY, as_dense
 from gossamer._device import DeviceContext
-from gossamer._dtypes import FLOAT64, INT64, Dtype, is_integer, promote, value_dtype
+from gossamer._dtypes import FLOAT64, INT64, Dtype, is_integer, value_dtype
 from gossamer._entries import holds_integers, with_values
 from gossamer._importing import is_foreign_sparse
 from gossamer._matrix import Matrix
@@ -164,9 +164,8 @@ def _on_host(host: DeviceContext, dense: Any) -> _core.Array:
     library, array = as_dense(dense, "a matrix that is not sparse")
     if array.ndim not in (1, 2):
         raise ValueError(f"an array to write must have 1 or 2 dimensions, not shape {tuple(array.shape)}")
-    if is_integer(library.dtype_of(array)):
-        array = _integers.exact_floats(library, array, "the array")
-    context, dtype = DeviceContext(library.device_of(array), library), promote(library.dtype_of(array))
-    if context.device == CPU:
-        return context.borrow(array, dtype)
-    return context.borrow(library.copy(array), dtype).copy(context.queue, host.queue)
+    context = DeviceContext(library.device_of(array), library)
+    if context.device != CPU:
+        array = library.copy(array)
+    floats = _integers.exact_floats(context, context.borrow_exactly(array), "the array")
+    return floats if context.device == CPU else floats.copy(context.queue, host.queue)

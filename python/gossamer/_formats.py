@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gossamer import _core, _entries, _importing
+from gossamer import _arrays, _core, _entries, _importing
 from gossamer._array_libraries import NUMPY, Dense, as_dense
 from gossamer._base import MatrixBase
 from gossamer._device import DeviceContext, require_same_device
-from gossamer._dtypes import stored_dtype
+from gossamer._dtypes import INT64, stored_dtype
 from gossamer._storage import Storage, View
 from gossamer._tracking import uncompiled
 
@@ -36,7 +36,12 @@ class Formats(MatrixBase):
     @uncompiled
     def data(self) -> Dense:
         """The stored values, as an array on the matrix's device. Writing to it changes the matrix."""
-        self._lent()
+        a = self._lent()
+        if not (context := self._context()).has_library:
+            values = context.to_numpy(a.storage.native.values)
+            values = values.conj() if a.conjugated else values
+            values.flags.writeable = False  # It is a copy.
+            return values.reshape(-1, *a.block) if a.block else values
         with self._changing() as target:
             a = target.expose()
         values = a.context(self._library).library.adopt(a.storage.native.values)
@@ -66,10 +71,10 @@ class Formats(MatrixBase):
             array = a.storage.keep(context, "majors", lambda: _core.row_indices(context.queue, stored))
         else:
             array = getattr(stored, name)
-        if context.library is not NUMPY:
+        if context.has_library and context.library is not NUMPY:
             # Only NumPy has read-only arrays, and a changed index could make a kernel leave its memory.
             return context.library.adopt(context.copy(array))
-        x = NUMPY.adopt(array)
+        x = context.to_numpy(array)
         x.flags.writeable = False
         return x
 
@@ -110,11 +115,11 @@ class Formats(MatrixBase):
         context, a = self._context(), self._view
         by_columns = a.is_tall
         entries = _entries.without_zeros(context, (a.transpose() if by_columns else a).canonical_rows(context))
-        majors, minors = map(context.library.adopt, (_core.row_indices(context.queue, entries), entries.indices))
-        if not by_columns:
-            return majors, minors
-        order = context.library.argsort(minors)
-        return minors[order], majors[order]
+        rows, columns = _core.row_indices(context.queue, entries), entries.indices
+        if by_columns:
+            in_order = _core.sort_entries(context.queue, _arrays.as_row(context, rows, columns, a.shape[0]))
+            rows, columns = in_order.indices, in_order.values
+        return context.export(rows), context.export(columns)
 
     def _in_format(self, by_columns: bool, copy: bool) -> Self:
         context, a = self._context(), self._view
@@ -189,10 +194,8 @@ class Formats(MatrixBase):
         if self.has_canonical_format:
             return True
         context, pattern = self._context(), _entries.pattern_of_blocks(self._view.storage.native)
-        found, wanted = map(
-            context.library.adopt, (pattern.indices, _core.sort_entries(context.queue, pattern).indices)
-        )
-        return bool((found == wanted).all())
+        found, wanted = (context.cast(x.indices, INT64) for x in (pattern, _core.sort_entries(context.queue, pattern)))
+        return _arrays.count_nonzero(context, context.combine(found, "!=", wanted)) == 0
 
     @has_sorted_indices.setter
     def has_sorted_indices(self, value: bool) -> None:

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from gossamer import _assignment, _core, _importing, _keys
+from gossamer import _arrays, _assignment, _core, _importing, _keys
 from gossamer._array_libraries import NUMPY
 from gossamer._base import MatrixBase
 from gossamer._cellwise import NUMBERS
@@ -49,12 +49,11 @@ def _submatrix(context: DeviceContext, a: View, key: Key) -> View:
     return oriented_like(a, context, native, a.storage.canonical and ascend)
 
 
-def _values_at(context: DeviceContext, a: View, key: Key) -> Any:
+def _values_at(context: DeviceContext, a: View, key: Key) -> _core.Array:
     rows, columns = key.stored(context, a.transposed)
     entries = stored_entries(context, a.canonical(context))
     found = with_wide_enough_indices(context, [entries], lambda own: _core.values_at(context.queue, own, rows, columns))
-    values = context.library.adopt(found)
-    return context.library.convert(values.conj(), a.storage.dtype) if a.conjugated else values
+    return _arrays.conjugated(context, found) if a.conjugated else found
 
 
 class Indexing(MatrixBase):
@@ -99,8 +98,8 @@ class Indexing(MatrixBase):
             return self._of(part if shape == part.shape else part.transpose(), self._library)
         values, shape = _values_at(context, a, key), key.shape(0, 0)
         if len(shape) < 2:
-            return values if shape else values[0]
-        return self._of(_importing.view_of(values.reshape(shape)), self._library)
+            return context.export(values) if shape else context.export(values)[0]
+        return self._of(View.of_cells(context, _arrays.reshaped(values, *shape)), self._library)
 
     @uncompiled
     def __setitem__(self, key: Any, value: Any) -> None:

@@ -1,82 +1,28 @@
 """The cell-wise operators on integers that float64 cannot do. They wrap round, and a zero divisor gives 0, as in NumPy.
 
-The values are brought side by side, and the array library computes in int64, which all three have in full.
+The values are brought side by side, and combined in 64 bits.
 """
-
-import operator
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from gossamer import _core, _entries, _exporting
-from gossamer._array_libraries import Dense
+from gossamer import _arrays, _core, _entries, _exporting
 from gossamer._cellwise import Operands
 from gossamer._device import DeviceContext
-from gossamer._dtypes import BOOL, INT64, UINT64, Dtype
-from gossamer._integers import as_int64, bits_of
+from gossamer._dtypes import INT64, Dtype
+from gossamer._integers import widened
 from gossamer._products import with_wide_enough_indices
 from gossamer._storage import Storage, View, is_tall
 
-_WRAPPING = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+Integers = _core.Array | int
+_MIRRORED = {">": "<", ">=": "<="}
 
 
-class _Integers(NamedTuple):
-    """If `unsigned`, a negative element stands for itself plus 2**64."""
-
-    bits: Dense
-    unsigned: bool
-
-    def __lt__(self, other: Any) -> Any:
-        x, y = self.bits, other.bits
-        x_large, y_large = (x < 0) & self.unsigned, (y < 0) & other.unsigned
-        return (y_large & ~x_large) | ((x_large == y_large) & (x < y))
-
-
-def _quotient(where: Any, x: _Integers, y: _Integers) -> Dense:
-    """Rounded down. The processor may trap on a divisor of 0 or -1."""
-    a, b = x.bits, y.bits
-    if not (x.unsigned or y.unsigned):
-        return where(b == -1, -a, a // where((b == 0) | (b == -1), 1, b)) * (b != 0)
-    estimate = where(b > 0, ((a >> 1) & (2**63 - 1)) // where(b > 0, b, 1) * 2, 0)
-    return (estimate + ~(_Integers(a - estimate * b, True) < _Integers(b, True))) * (b != 0)
-
-
-def _power(context: DeviceContext, x: _Integers, y: _Integers) -> Dense:
-    if not y.unsigned and bool((y.bits < 0).any()):
+def _compute(context: DeviceContext, symbol: str, x: Integers, y: Integers, dtype: Dtype) -> _core.Array:
+    if symbol == "^" and (y if isinstance(y, int) else _arrays.value_range(context, y)[0]) < 0:
         raise ValueError("integers cannot be raised to negative integer powers; convert them to floats first")
-    square, result = x.bits, x.bits * 0 + y.bits * 0 + 1
-    exponents = context.borrow_flat(y.bits, INT64).reinterpreted("uint64")
-    for bit in range(bits_of(context, exponents)):
-        result = context.library.module.where((y.bits >> bit) & 1 != 0, result * square, result)
-        square = square * square
-    return result
-
-
-def _compute(context: DeviceContext, symbol: str, x: _Integers, y: _Integers, dtype: Dtype) -> _core.Array:
-    where = context.library.module.where
-    if symbol in _WRAPPING:
-        result = _WRAPPING[symbol](x.bits, y.bits)
-    elif symbol == "%/%":
-        result = _quotient(where, x, y)
-    elif symbol == "%%":
-        result = (x.bits - _quotient(where, x, y) * y.bits) * (y.bits != 0)
-    elif symbol == "^":
-        result = _power(context, x, y)
-    elif symbol in ("min", "max"):
-        result = where(x < y if symbol == "min" else y < x, x.bits, y.bits)
-    else:
-        result = (x < y) | (y < x) if symbol in ("==", "!=") else x < y if symbol in ("<", ">=") else y < x
-        result = ~result if symbol in ("==", "<=", ">=") else result
-    return context.cast(context.borrow_exactly(result), dtype)
-
-
-def _of_array(context: DeviceContext, values: _core.Array) -> _Integers:
-    return _Integers(as_int64(context, values), values.dtype == UINT64.name)
-
-
-def _of_number(context: DeviceContext, number: int) -> _Integers:
-    large = number >= 2**63
-    return _Integers(context.library.zeros((1,), INT64, context.device) + (number - large * 2**64), large)
+    x, y = (z if isinstance(z, int) else widened(context, z) for z in (x, y))
+    result = context.combine(y, _MIRRORED[symbol], x) if symbol in _MIRRORED else context.combine(x, symbol, y)
+    return context.cast(result, dtype)
 
 
 def _side_by_side(context: DeviceContext, a: View, b: View) -> tuple[_core.Sparse, _core.Array, _core.Array]:
@@ -98,50 +44,56 @@ def _side_by_side(context: DeviceContext, a: View, b: View) -> tuple[_core.Spars
 def scaled_sum(context: DeviceContext, a: View, b: View, alpha: int, beta: int, dtype: Dtype) -> Storage:
     """It stores every cell that either does."""
     pattern, x, y = _side_by_side(context, a, b)
-    terms = (as_int64(context, z) * _of_number(context, factor).bits for z, factor in ((x, alpha), (y, beta)))
-    values = context.cast(context.borrow(sum(terms), INT64), dtype)
+    values = _compute(
+        context, "+", _compute(context, "*", x, alpha, INT64), _compute(context, "*", y, beta, INT64), dtype
+    )
     return Storage(context, _entries.with_values(pattern, values), canonical=True)
 
 
-def _at_entries(context: DeviceContext, x: _Integers, pattern: _core.Sparse) -> _Integers:
-    if x.bits.ndim == 1:
+def _at_entries(context: DeviceContext, x: Integers, pattern: _core.Sparse) -> Integers:
+    """Of a dense operand, which is repeated along an axis of size 1."""
+    if isinstance(x, int):
         return x
-    rows, columns = (as_int64(context, z) for z in (_core.row_indices(context.queue, pattern), pattern.indices))
-    return x._replace(bits=context.library.module.broadcast_to(x.bits, pattern.shape)[rows, columns])
+    # A sum is row-major.
+    cells = x if x.contiguous else _compute(context, "+", x, 0, np.dtype(x.dtype))
+    height, width = cells.shape
+    rows, columns = (context.cast(z, INT64) for z in (_core.row_indices(context.queue, pattern), pattern.indices))
+    positions = context.combine(context.combine(rows, "*", width * (height > 1)), "+", columns if width > 1 else 0)
+    return _core.gather(context.queue, cells, positions)
 
 
-def apply(symbol: str, operands: Operands, dtype: Dtype) -> View | Dense:
+def apply(symbol: str, operands: Operands, dtype: Dtype) -> View | _core.Array:
     """x `symbol` y, whose arrays have two dimensions."""
-    context, library = operands.context, operands.context.library
-    shapes = operands.shapes().values()
+    context, shapes = operands.context, operands.shapes().values()
     (rows,), (columns,) = (np.broadcast_shapes(*(shape[axis] for shape in shapes)) for axis in (0, 1))
     sparse = {name: a for name, a in operands.matrices.items() if a.shape == (rows, columns)}
 
-    def cells(name: str) -> _Integers:
+    def cells(name: str) -> Integers:
         if name in operands.numbers:
-            return _of_number(context, int(operands.numbers[name]))
-        x = operands.arrays[name] if name in operands.arrays else _exporting.to_dense(operands.matrices[name], context)
-        return _of_array(context, context.borrow_exactly(x))
+            return int(operands.numbers[name])
+        return (
+            operands.array(name) if name in operands.arrays else _exporting.to_dense(operands.matrices[name], context)
+        )
 
-    given = {name: _of_number(context, 0) if name in sparse else cells(name) for name in "xy"}
+    given = {name: 0 if name in sparse else cells(name) for name in "xy"}
     background = _compute(context, symbol, given["x"], given["y"], dtype)
     if not sparse:
-        return library.adopt(background)
-    if bool(library.adopt(context.cast(background, BOOL)).any()):
+        return background
+    if _arrays.count_nonzero(context, background):
         given |= {name: cells(name) for name in sparse}
-        return library.adopt(_compute(context, symbol, given["x"], given["y"], dtype))
+        return _compute(context, symbol, given["x"], given["y"], dtype)
 
     if by_columns := is_tall((rows, columns), *sparse.values()):
         sparse = {name: a.transpose() for name, a in sparse.items()}
-        given = {name: x._replace(bits=x.bits.T) if x.bits.ndim == 2 else x for name, x in given.items()}
+        given = {name: z if isinstance(z, int) else z.transposed() for name, z in given.items()}
+    x: Integers
+    y: Integers
     if len(sparse) == 2:
-        pattern, *values = _side_by_side(context, sparse["x"], sparse["y"])
-        x, y = (_of_array(context, z) for z in values)
+        pattern, x, y = _side_by_side(context, sparse["x"], sparse["y"])
     else:
         (a,) = sparse.values()
         pattern = a.canonical_rows(context)
-        stored = _of_array(context, pattern.values)
-        x, y = (stored if name in sparse else _at_entries(context, given[name], pattern) for name in "xy")
+        x, y = (pattern.values if name in sparse else _at_entries(context, given[name], pattern) for name in "xy")
     result = _entries.with_values(pattern, _compute(context, symbol, x, y, dtype))
     if symbol not in ("+", "-", "%%", "^") and (symbol != "*" or len(sparse) == 2):
         result = _entries.without_zeros(context, result)

@@ -1,25 +1,25 @@
 """Exact sums and products of integers, by kernels for floats.
 
-Float64 holds every integer below 2**53. Operands whose partial sums might pass that are cut into pieces of fewer bits,
-and the pieces' results are shifted and added in 64 bits, which wrap round as NumPy's do.
+Float64 holds every integer below 2**53. Operands whose partial sums might pass that are split into limbs of fewer bits,
+and the limbs' results are shifted and added in 64 bits, which wrap round as NumPy's do.
 """
 
-import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from gossamer import _core
-from gossamer._array_libraries import Dense, Library
+import numpy as np
+
+from gossamer import _arrays, _core
 from gossamer._device import DeviceContext
-from gossamer._dtypes import BOOL, FLOAT64, INT64, UINT64, Dtype, integer_limit, promote, signed
+from gossamer._dtypes import BOOL, FLOAT64, INT64, UINT64, Dtype, integer_limit, promote
 from gossamer._storage import Storage, View
 
 EXACT_BITS = 53
+_LOW_HALF = 2**32 - 1
 
 
-def as_int64(context: DeviceContext, values: _core.Array) -> Dense:
-    """Equal to them modulo 2**64. torch computes with few unsigned types."""
-    return context.library.adopt(context.cast(values, INT64))
+def widened(context: DeviceContext, values: _core.Array) -> _core.Array:
+    """As int64, unless they are uint64."""
+    return values if values.dtype == "uint64" else context.cast(values, INT64)
 
 
 def from_floats(context: DeviceContext, floats: _core.Array, dtype: Dtype) -> _core.Array:
@@ -37,10 +37,7 @@ def bits_of(context: DeviceContext, values: _core.Array) -> int:
         return 1
     if context.queue.capturing:
         raise ValueError("exact arithmetic on integers reads their sizes, which a CUDA graph cannot do; pass floats")
-    dtype = context.library.dtype_of(x := context.library.adopt(values))
-    x = context.library.adopt(context.cast(values, signed(dtype))) if dtype.kind == "u" else x
-    least, greatest = int(x.min()), int(x.max())
-    return bits_of_type(dtype) if dtype.kind == "u" and least < 0 else max(greatest, -least, 1).bit_length()
+    return min(max(int(_arrays.magnitude(context, values)), 1).bit_length(), bits_of_type(np.dtype(values.dtype)))
 
 
 def bits_in(context: DeviceContext, storage: Storage) -> int:
@@ -57,30 +54,33 @@ def spare_bits(terms: int) -> int:
     return EXACT_BITS - max(terms - 1, 0).bit_length()
 
 
-def _pieces(context: DeviceContext, values: _core.Array, bits: int, width: int) -> dict[int, _core.Array]:
+def _limbs(context: DeviceContext, values: _core.Array, bits: int, width: int) -> dict[int, _core.Array]:
     """In float64, by the shift that each needs. The highest has the sign."""
     if bits <= width:
         return {0: context.cast(values, FLOAT64)}
-    x = as_int64(context, values)
-    parts = {
-        shift: (x >> shift) & (2**width - 1) if shift + width < bits else x >> shift for shift in range(0, bits, width)
-    }
-    return {shift: context.borrow(part, FLOAT64) for shift, part in parts.items()}
+    x = context.cast(values, INT64)
+
+    def limb(shift: int) -> _core.Array:
+        upper = context.combine(x, ">>", shift)
+        return context.combine(upper, "&", 2**width - 1) if shift + width < bits else upper
+
+    return {shift: context.cast(limb(shift), FLOAT64) for shift in range(0, bits, width)}
 
 
-def _joined(context: DeviceContext, total: Any, result: _core.Array, shift: int) -> Dense:
-    part = as_int64(context, result)
-    return part if total is None else total + (part << shift)
+def _joined(context: DeviceContext, results: Iterator[tuple[int, _core.Array]], dtype: Dtype) -> _core.Array:
+    """Each comes after its shift, which is 0 for the first."""
+    total = context.cast(next(results)[1], INT64)
+    for shift, result in results:
+        total = context.combine(total, "+", context.combine(context.cast(result, INT64), "<<", shift))
+    return context.cast(total, dtype)
 
 
 def linear(
     context: DeviceContext, compute: Callable[[_core.Array], _core.Array], x: _core.Array, terms: int, dtype: Dtype
 ) -> _core.Array:
     """What `compute` gives for the integers `x`. It takes and gives float64, and adds at most `terms` of them."""
-    total = None
-    for shift, piece in _pieces(context, x, bits_of(context, x), spare_bits(terms)).items():
-        total = _joined(context, total, compute(piece), shift)
-    return context.cast(context.borrow(total, INT64), dtype)
+    limbs = _limbs(context, x, bits_of(context, x), spare_bits(terms))
+    return _joined(context, ((shift, compute(limb)) for shift, limb in limbs.items()), dtype)
 
 
 def bilinear(
@@ -94,25 +94,24 @@ def bilinear(
     """The same for a `compute` that adds at most `terms` products of an element of `x` and one of `y`."""
     spare, x_bits, y_bits = spare_bits(terms), bits_of(context, x), bits_of(context, y)
     x_width = min(x_bits, max(spare // 2, spare - y_bits))
-    total, y_pieces = None, _pieces(context, y, y_bits, spare - x_width)
-    for x_shift, x_piece in _pieces(context, x, x_bits, x_width).items():
-        for y_shift, y_piece in y_pieces.items():
-            if x_shift + y_shift < 8 * dtype.itemsize:
-                total = _joined(context, total, compute(x_piece, y_piece), x_shift + y_shift)
-    return context.cast(context.borrow(total, INT64), dtype)
+    x_limbs, y_limbs = _limbs(context, x, x_bits, x_width), _limbs(context, y, y_bits, spare - x_width)
+    products = (
+        (i + j, compute(x_limbs[i], y_limbs[j])) for i in x_limbs for j in y_limbs if i + j < 8 * dtype.itemsize
+    )
+    return _joined(context, products, dtype)
 
 
 def as_ordered_pairs(context: DeviceContext, values: _core.Array) -> _core.Array:
     """64-bit integers as complex128, whose order is theirs, and whose zero is too."""
-    library, x = context.library, as_int64(context, values)
-    high = (x >> 32) & (2**32 - 1) if values.dtype == UINT64.name else x >> 32
-    return library.borrow(library.convert(high, FLOAT64) + library.convert(x & (2**32 - 1), FLOAT64) * 1j)
+    shifted = context.combine(values, ">>", _arrays.of_integers(context, [[32, 0]]))
+    halves = context.combine(shifted, "&", _arrays.of_integers(context, [[-1, _LOW_HALF]]))
+    return _core.viewed_as(context.cast(halves, FLOAT64), (values.size,), "complex128")
 
 
 def from_ordered_pairs(context: DeviceContext, pairs: _core.Array, dtype: Dtype) -> _core.Array:
-    library = context.library
-    z = library.adopt(pairs)
-    return context.cast(library.borrow((library.convert(z.real, INT64) << 32) + library.convert(z.imag, INT64)), dtype)
+    return _joined(
+        context, iter([(0, _arrays.part(context, pairs, "imag")), (32, _arrays.part(context, pairs, "real"))]), dtype
+    )
 
 
 # Expressions and text files hold integers in floats, and refuse those that would round.
@@ -128,38 +127,28 @@ def inexact(what: str, dtype: Dtype = FLOAT64) -> ValueError:
     )
 
 
-def magnitude(floats: Dense) -> float:
-    """The largest in an array. NaN counts as infinite."""
-    if 0 in floats.shape:
-        return 0.0
-    largest = max(float(floats.max()), -float(floats.min()))
-    return math.inf if math.isnan(largest) else largest
-
-
-def exact_floats(library: Library, x: Dense, name: str) -> Dense:
-    """`x` in a type that the library computes in, with no integer changed."""
-    found = library.dtype_of(x)
-    floats = library.convert(x, promote(found))
-    if found.kind in "iu" and found.itemsize == 8 and magnitude(floats) >= integer_limit(FLOAT64):
-        # A GPU clamps what is out of range, so the largest integer would seem to come back whole.
-        in_range = float(floats.max()) < 2 ** bits_of_type(found)
-        if not (in_range and (x == library.convert(floats, found)).all()):
+def exact_floats(context: DeviceContext, values: _core.Array, name: str) -> _core.Array:
+    """In a type that the library computes in, with no integer changed."""
+    found = np.dtype(values.dtype)
+    floats = context.cast(values, promote(found))
+    if found in (INT64, UINT64) and _arrays.magnitude(context, floats) >= integer_limit(FLOAT64):
+        # The largest integers round to a float that is out of range, and so cannot be converted back.
+        in_range = _arrays.value_range(context, floats)[1] < 2 ** bits_of_type(found)
+        if not in_range or _arrays.count_nonzero(context, context.combine(values, "!=", context.cast(floats, found))):
             raise inexact(f"a value in {name}")
     return floats
 
 
 def exact_entries(context: DeviceContext, a: _core.Sparse, name: str) -> _core.Sparse:
     """The same for a matrix without duplicates."""
-    library = context.library
-    floats = library.borrow(exact_floats(library, library.adopt(a.values), name))
-    return _core.Sparse(a.shape, a.offsets, a.indices, floats, a.block)
+    return _core.Sparse(a.shape, a.offsets, a.indices, exact_floats(context, a.values, name), a.block)
 
 
 def largest_cell(context: DeviceContext, storage: Storage, name: str) -> float:
     """In magnitude. It refuses a cell that no float holds."""
 
     def measure() -> float:
-        values = context.library.adopt(View(storage).canonical(context).storage.native.values)
-        return magnitude(exact_floats(context.library, values, name))
+        values = View(storage).canonical(context).storage.native.values
+        return _arrays.magnitude(context, exact_floats(context, values, name))
 
     return storage.keep(context, "largest cell", measure) if storage.constant else measure()

@@ -178,13 +178,18 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
 
     @uncompiled
     def toarray(self, order: Literal["C", "F"] | None = None, out: Dense = None) -> Dense:
-        """A dense copy on the same device: by rows, by columns if `order` is "F", or in `out`."""
+        """A dense copy on the same device, in the `order` "C" or "F", or in `out`.
+
+        As in SciPy, a NumPy array is by default column-major for CSC. Any other is row-major.
+        """
         if order not in (None, "C", "F") or (order and out is not None):
             raise ValueError(f"order must be 'C', 'F' or None, and None if out is given, not {order!r}")
         context = self._context()
-        if order == "F":
-            return _exporting.to_dense(self._view.transpose(), context).T
-        dense = _exporting.to_dense(self._view, context)
+        a, is_numpy = self._view, context.device == CPU and context.library is NUMPY
+        if order == "F" or (order is None and is_numpy and self.format == "csc"):
+            dense = context.export(_exporting.to_dense(a.transpose(), context).transposed())
+        else:
+            dense = context.export(_exporting.to_dense(a, context))
         return dense if out is None else _exporting.write_into(out, dense, context)
 
     todense = toarray

@@ -31,7 +31,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Dense:
     if axis is None and ord in (2, -2):
         return look_up("linalg", "norm")(a, ord)
     if ord is None or ord == (2 if axis is not None else "fro"):
-        norms = measure(sizes._view, sizes._library, "l2", axis)
+        norms = sizes._context().export(measure(sizes._view, sizes._library, "l2", axis))
         return norms[0] if axis is None else norms
     if axis is None or isinstance(ord, str):
         raise ValueError(f"{'a matrix' if axis is None else 'a vector'} has no norm of order {ord!r}")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gossamer import _core, _entries, _exporting, _integer_cells, _integers
-from gossamer._array_libraries import CPU, NUMPY, Dense, Library
+from gossamer import _arrays, _core, _entries, _exporting, _integer_cells, _integers
+from gossamer._array_libraries import CPU, NUMPY, Library
 from gossamer._cellwise import NUMBERS, Operands, as_float
 from gossamer._device import DeviceContext
 from gossamer._dtypes import BOOL, INT64, Dtype, is_integer, promote
@@ -20,14 +20,14 @@ _MIN_ENTRIES_TO_SHARE = 2**16  # Below that, copying a pattern takes less time t
 
 
 def apply_operator(symbol: str, x: Any, y: Any, library: Library | None) -> Any:
-    """x `symbol` y, as a View or a dense array. A vector counts as a row, as in NumPy."""
+    """x `symbol` y, as a View or a _core.Array. A vector counts as a row, as in NumPy."""
     if _should_run_by_columns(x, y):
         x, y = (a.transpose() if isinstance(a, View) else a for a in (x, y))
         result = apply_operator(symbol, x, y, library)
-        return result.transpose() if isinstance(result, View) else result.T
+        return result.transpose() if isinstance(result, View) else result.transposed()
     operands = Operands({"x": x, "y": y}, library)
     for name, array in operands.arrays.items():
-        if array.ndim == 1:
+        if len(array.shape) == 1:
             operands.arrays[name] = array[None, :]
     result = _apply(symbol, operands)
     # As in SciPy, a sum or a comparison with a dense matrix is dense, whatever its values are.
@@ -86,13 +86,9 @@ def _apply_to_integers(symbol: str, operands: Operands) -> Any:
     numbers, dtype = operands.numbers, BOOL if symbol in _COMPARISONS else integer_dtype(operands)
     if dtype == BOOL and symbol in ("-", "%%", "%/%", "^"):
         symbol, dtype = ("!=", BOOL) if symbol == "-" else (symbol, np.dtype("int8"))
-    if symbol in ("*", "^") and dtype.kind == "i" and "x" in operands.arrays and "y" in numbers:
-        # All three libraries have these for signed integers, with no detour through a wider type.
-        x, y = operands.context.library.convert(operands.arrays["x"], dtype), int(numbers["y"])
-        return x * y if symbol == "*" else x**y
     beyond = [name for name, number in numbers.items() if not -(2**63) <= number < 2**64]
     numbers.update((name, math.inf if numbers[name] > 0 else -math.inf) for name in beyond)
-    if beyond or not is_integer(dtype) or _fits_floats(symbol, operands):
+    if beyond or not is_integer(dtype) or (operands.matrices and _fits_floats(symbol, operands)):
         return operands.compute(_expression(symbol), dtype)
     return _integer_cells.apply(symbol, operands, dtype)
 
@@ -109,20 +105,19 @@ def _fits_floats(symbol: str, operands: Operands) -> bool:
 
     return fit({name: _integers.bits_of_type(dtype) for name, dtype in operands.dtypes.items()}) or fit(
         {name: _integers.bits_in(context, a.storage) for name, a in matrices.items()}
-        | {name: _integers.bits_of(context, context.borrow_exactly(x)) for name, x in arrays.items()}
+        | {name: _integers.bits_of(context, operands.array(name)) for name in arrays}
     )
 
 
-def stored_values(context: DeviceContext, a: View) -> Dense:
+def stored_values(context: DeviceContext, a: View) -> _core.Array:
     """As a row, conjugated if the view is."""
-    values = context.library.adopt(a.storage.native.values)[None, :]
-    return values.conj() if a.conjugated else values
+    values = a.storage.native.values
+    return _arrays.reshaped(_arrays.conjugated(context, values) if a.conjugated else values, 1, values.size)
 
 
-def with_values(context: DeviceContext, a: View, values: Dense) -> View:
+def with_values(context: DeviceContext, a: View, values: _core.Array) -> View:
     """With these in place of stored_values()."""
-    elements = context.borrow_flat(values, context.library.dtype_of(values))
-    return View(a.storage.with_values(context, elements), a.transposed)
+    return View(a.storage.with_values(context, _arrays.reshaped(values, values.size)), a.transposed)
 
 
 def apply_to_entries(symbol: str, a: View, number: Any, library: Library | None) -> View:
@@ -171,7 +166,7 @@ def _scale(symbol: str, operands: Operands) -> View | None:
         scaled = _core.scale(context.queue, blocks, factor.conjugate() if a.conjugated else factor)
         return a._replace(storage=Storage(context, scaled, canonical=True))
     number = operands.dtypes[name].type(number) if name in operands.dtypes else number
-    return apply_to_entries(symbol, a, number, context.library)
+    return apply_to_entries(symbol, a, number, operands.library)
 
 
 def scaled_sum(context: DeviceContext, dtype: Dtype, x: View, y: View, alpha: Any, beta: Any) -> View:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gossamer import _core, _entries, _integers
+from gossamer import _arrays, _core, _entries, _integers
 from gossamer._array_libraries import CPU, Dense, Library, as_dense
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import FLOAT64, INT32, INT64, NAMES, Dtype, is_integer, promote, stored_dtype
@@ -114,10 +114,10 @@ def _multiply_integers(context: DeviceContext, a: View, x: Dense, dtype: Dtype, 
         return _integers.from_floats(context, multiply(a, context.cast(integers, FLOAT64)), dtype)
     a = a.canonical(context)
 
-    def multiply_pieces(values: _core.Array, factor: _core.Array) -> _core.Array:
+    def multiply_limbs(values: _core.Array, factor: _core.Array) -> _core.Array:
         return multiply(View(Storage(context, _entries.with_values(a.storage.native, values)), a.transposed), factor)
 
-    return _integers.bilinear(context, multiply_pieces, a.storage.native.values, integers, _terms(a), dtype)
+    return _integers.bilinear(context, multiply_limbs, a.storage.native.values, integers, _terms(a), dtype)
 
 
 def _should_use_blocks(a: View, width: int) -> bool:
@@ -155,8 +155,9 @@ def _write_integers(context: DeviceContext, a: View, product: _core.Array, rows:
         out[...] = y
         return out
     height = (a.block or (1, 1))[0]
-    chosen = (
-        _integers.as_int64(context, _mask(a, context, rows))[:, None] * height + context.arange(height, INT64)
+    firsts = context.combine(context.cast(_mask(a, context, rows), INT64), "*", height)
+    chosen = library.adopt(
+        context.combine(firsts, "+", _arrays.reshaped(context.progression(height), 1, height))
     ).reshape(-1)
     chosen = chosen[chosen < a.shape[0]]
     out[chosen] = y[chosen]
@@ -261,15 +262,15 @@ def multiply_by_rows(context: DeviceContext, a: View, b: View, floats: FloatProd
         return Storage(context, _entries.with_values(product, values), canonical=True)
     left, right = (view.canonical(context) for view in (a, b))
 
-    def multiply_pieces(*pieces: _core.Array) -> _core.Array:
+    def multiply_limbs(*limbs: _core.Array) -> _core.Array:
         nonlocal product
         x, y = (
-            View(Storage(context, _entries.with_values(view.storage.native, piece)), view.transposed)
-            for view, piece in zip((left, right), pieces, strict=True)
+            View(Storage(context, _entries.with_values(view.storage.native, limb)), view.transposed)
+            for view, limb in zip((left, right), limbs, strict=True)
         )
         product = floats(context, x, y, FLOAT64)
         return product.values
 
     factors = left.storage.native.values, right.storage.native.values
-    values = _integers.bilinear(context, multiply_pieces, *factors, _terms(a), dtype)
+    values = _integers.bilinear(context, multiply_limbs, *factors, _terms(a), dtype)
     return Storage(context, _entries.with_values(product, values), canonical=True)

@@ -3,10 +3,10 @@
 import operator
 from typing import Any
 
-from gossamer import _core, _entries, _integers
-from gossamer._array_libraries import CPU, Dense, Library
+from gossamer import _arrays, _core, _entries, _integers
+from gossamer._array_libraries import CPU, Library
 from gossamer._device import DeviceContext
-from gossamer._dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, VALUE_DTYPES, Dtype, is_integer, result_dtype
+from gossamer._dtypes import FLOAT32, FLOAT64, INT64, UINT64, VALUE_DTYPES, Dtype, is_integer, result_dtype
 from gossamer._storage import Storage, View
 
 
@@ -64,65 +64,68 @@ def _terms(a: View, axis: int | None) -> int:
     return entries if axis is None else min(entries, a.shape[axis])
 
 
-def without_empty_rows(a: View, library: Library | None) -> tuple[View, Dense] | None:
+def without_empty_rows(a: View, library: Library | None) -> tuple[View, _core.Array] | None:
     """Of a very tall matrix with entries, and which rows those are. The entries keep their order."""
     if not a.is_tall or a.block or a.storage.native.values.size == 0:
         return None
     context, stored = a.context(library), a.storage.native
-    used, ranks = context.library.module.unique(context.library.adopt(stored.indices), return_inverse=True)
-    indices = context.borrow_flat(ranks, a.storage.index_dtype)
-    short = _core.Sparse((stored.shape[0], len(used)), context.copy(stored.offsets), indices, stored.values)
-    return a._replace(storage=Storage(context, short, canonical=a.storage.canonical, beside=a.storage)), used
+    # As one row, the stored indices lose their repeats when its duplicates are merged.
+    used = _core.merge_duplicates(
+        context.queue, _arrays.as_row(context, stored.indices, stored.indices, stored.shape[1])
+    )
+    numbers = _entries.with_values(used, context.progression(used.indices.size, a.storage.index_dtype))
+    ranks = _core.values_at(context.queue, numbers, (0, 1, 1), stored.indices)
+    short = _core.Sparse((stored.shape[0], used.indices.size), context.copy(stored.offsets), ranks, stored.values)
+    return a._replace(storage=Storage(context, short, canonical=a.storage.canonical, beside=a.storage)), used.indices
 
 
 def sum_dtype(dtype: Dtype) -> Dtype:
     return UINT64 if dtype.kind == "u" else INT64 if is_integer(dtype) else dtype
 
 
-def total(a: View, library: Library | None, axis: int | None) -> Dense:
+def total(a: View, library: Library | None, axis: int | None) -> _core.Array:
     """Of one dimension, as all results here are."""
     context, dtype = a.context(library), a.storage.dtype
     if not is_integer(dtype):
-        return context.library.adopt(_sum_of_floats(context, a, dtype, axis))
+        return _sum_of_floats(context, a, dtype, axis)
     spare = _integers.spare_bits(_terms(a, axis))
     if _integers.bits_of_type(dtype) <= spare or _integers.bits_in(context, a.storage) <= spare:
-        return context.library.adopt(context.cast(_sum_of_floats(context, a, FLOAT64, axis), sum_dtype(dtype)))
+        return context.cast(_sum_of_floats(context, a, FLOAT64, axis), sum_dtype(dtype))
     entries = _as_stored(context, a.canonical(context), dtype)
 
-    def compute(piece: _core.Array) -> _core.Array:
-        floats = _entries.with_values(entries, piece).oriented(a.transposed, False)
+    def compute(limb: _core.Array) -> _core.Array:
+        floats = _entries.with_values(entries, limb).oriented(a.transposed, False)
         return _core.reduce(context.queue, floats, "sum", axis)
 
-    return context.library.adopt(_integers.linear(context, compute, entries.values, _terms(a, axis), sum_dtype(dtype)))
+    return _integers.linear(context, compute, entries.values, _terms(a, axis), sum_dtype(dtype))
 
 
-def mean(a: View, library: Library | None, axis: int | None) -> Dense:
+def mean(a: View, library: Library | None, axis: int | None) -> _core.Array:
     context = a.context(library)
-    return context.library.adopt(_sum_of_floats(context, a, result_dtype(a.storage.dtype), axis, mean=True))
+    return _sum_of_floats(context, a, result_dtype(a.storage.dtype), axis, mean=True)
 
 
-def measure(a: View, library: Library | None, name: str, axis: int | None, ddof: float = 0) -> Dense:
+def measure(a: View, library: Library | None, name: str, axis: int | None, ddof: float = 0) -> _core.Array:
     """The "var", the "std", the "l2" norm or the "count_nonzero"."""
     context = a.context(library)
     a = a.canonical(context)
-    return context.library.adopt(_reduce(context, a, result_dtype(a.storage.dtype), name, axis, ddof=float(ddof)))
+    return _reduce(context, a, result_dtype(a.storage.dtype), name, axis, ddof=float(ddof))
 
 
 def count_nonzero(a: View, library: Library | None) -> int:
     context = a.context(library)
-    truths = context.cast(a.canonical(context).storage.native.values, BOOL)
-    return int(context.library.module.count_nonzero(context.library.adopt(truths)))
+    return _arrays.count_nonzero(context, a.canonical(context).storage.native.values)
 
 
-def count_entries(a: View, library: Library | None, axis: int) -> Dense:
+def count_entries(a: View, library: Library | None, axis: int) -> _core.Array:
     context = a.context(library)
     entries = View(a.storage).rows(context)
-    ones = context.borrow(context.library.ones((entries.values.size,), FLOAT32, context.device), FLOAT32)
+    ones = context.progression(entries.values.size, FLOAT32, first=1, increment=0)
     pattern = _entries.with_values(entries, ones).oriented(a.transposed, False)
-    return context.library.adopt(_core.reduce(context.queue, pattern, "count_nonzero", axis))
+    return _core.reduce(context.queue, pattern, "count_nonzero", axis)
 
 
-def extreme(a: View, library: Library | None, name: str, axis: int | None, stored_only: bool) -> Dense:
+def extreme(a: View, library: Library | None, name: str, axis: int | None, stored_only: bool) -> _core.Array:
     """The "min" or the "max", which may follow "nan" or "arg"."""
     context = a.context(library)
     a = a.canonical(context)
@@ -134,32 +137,27 @@ def extreme(a: View, library: Library | None, name: str, axis: int | None, store
     result = _reduce(context, a, result_dtype(a.storage.dtype), name, axis, stored_only=bool(stored_only))
     if not name.startswith("arg"):
         result = _integers.from_ordered_pairs(context, result, dtype) if in_pairs else context.cast(result, dtype)
-    return context.library.adopt(result)
+    return result
 
 
-def diagonal(a: View, library: Library | None, offset: int) -> Dense:
-    context = a.context(library)
+def diagonal(a: View, context: DeviceContext, offset: int) -> _core.Array:
     a = a.canonical(context)
     dtype, offset = a.storage.dtype, max(-a.shape[0], min(operator.index(offset), a.shape[1]))
     if dtype in VALUE_DTYPES and not (a.block or a.transposed or a.conjugated):  # The call is most of the cost.
-        return context.library.adopt(_core.diagonal(context.queue, a.storage.native, offset))
+        return _core.diagonal(context.queue, a.storage.native, offset)
     if dtype not in (INT64, UINT64):
         cells = _core.diagonal(context.queue, _as_stored(context, a, result_dtype(dtype)), offset)
-        return context.library.adopt(context.cast(cells, dtype))
+        return context.cast(cells, dtype)
     entries = _as_stored(context, a, dtype)
     # The bits are only copied.
     floats = _entries.with_values(entries, entries.values.reinterpreted("float64")).oriented(a.transposed, False)
-    return context.library.adopt(_core.diagonal(context.queue, floats, offset).reinterpreted(dtype.name))
+    return _core.diagonal(context.queue, floats, offset).reinterpreted(dtype.name)
 
 
-def trace(a: View, library: Library | None, offset: int) -> Dense:
-    context, cells = a.context(library), diagonal(a, library, offset)
-    values = context.borrow_exactly(cells)
-    ends, columns = (
-        context.borrow(x, INT64) for x in (context.arange(2, INT64) * len(cells), context.arange(len(cells), INT64))
-    )
+def trace(a: View, library: Library | None, offset: int) -> _core.Array:
+    context = a.context(library)
     return total(
-        View(Storage(context, _core.Sparse((1, len(cells)), ends, columns, values), canonical=True)), library, 1
+        View(Storage(context, _arrays.as_row(context, diagonal(a, context, offset)), canonical=True)), library, 1
     )
 
 

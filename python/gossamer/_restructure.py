@@ -4,9 +4,9 @@ import numbers
 from collections.abc import Callable
 from typing import Any, Literal
 
-from gossamer import _cellwise, _core, _entries, _operators, _reductions
+from gossamer import _cellwise, _core, _entries, _integers, _operators, _reductions
 from gossamer._device import DeviceContext
-from gossamer._dtypes import BOOL, FLOAT64
+from gossamer._dtypes import BOOL
 from gossamer._matrix import Matrix
 from gossamer._storage import Storage, View, by_rows_or_columns
 from gossamer._tracking import uncompiled
@@ -68,8 +68,11 @@ def prune(a: Any, tolerance: float = 0.0) -> Matrix:
     def rebuild(context: DeviceContext, entries: _core.Sparse) -> _core.Sparse:
         if not _entries.holds_integers(entries):
             return _core.prune(context.queue, entries, float(tolerance))
-        sizes = abs(context.library.adopt(context.cast(entries.values, FLOAT64)))
-        return _core.select_entries(context.queue, entries, context.borrow(sizes > float(tolerance), BOOL))
+        values, limit = _integers.widened(context, entries.values), int(min(tolerance, 2**64 - 1))
+        beyond = context.combine(limit, "<", values)
+        if limit < 2**63:
+            beyond = context.combine(beyond, "+", context.combine(values, "<", -limit))
+        return _core.select_entries(context.queue, entries, context.cast(beyond, BOOL))
 
     return _rebuilt(a, rebuild)
 

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gossamer import _core
-from gossamer._array_libraries import CPU, NUMPY
+from gossamer import _arrays, _core
 from gossamer._device import DeviceContext
-from gossamer._dtypes import INT64
 from gossamer._moving import stored_entries
 from gossamer._storage import View
 
@@ -20,25 +18,18 @@ _SHADES = 6
 _MAX_LISTED = 50
 
 
-def _on_host(context: DeviceContext, array: _core.Array) -> NDArray[Any]:
-    result: NDArray[Any] = NUMPY.adopt(
-        array if context.device == CPU else array.copy(context.queue, DeviceContext(CPU).queue)
-    )
-    return result
-
-
 def list_entries(a: View, context: DeviceContext) -> list[str]:
     """A line for each entry in stored order, or for the first and the last few."""
-    entries, host, half = stored_entries(context, a), DeviceContext(CPU), _MAX_LISTED // 2
+    entries, half = stored_entries(context, a), _MAX_LISTED // 2
     count = entries.values.size
     if count == 0:
         return []
     chosen = np.arange(count) if count <= _MAX_LISTED else np.r_[:half, count - half : count]
-    positions = host.borrow(chosen, INT64).copy(host.queue, context.queue)
+    positions = _arrays.of_integers(context, chosen)
     minors, values = (
-        _on_host(context, _core.gather(context.queue, x, positions)) for x in (entries.indices, entries.values)
+        context.to_numpy(_core.gather(context.queue, x, positions)) for x in (entries.indices, entries.values)
     )
-    majors = np.searchsorted(_on_host(context, entries.offsets), chosen, side="right") - 1
+    majors = np.searchsorted(context.to_numpy(entries.offsets), chosen, side="right") - 1
     rows, columns = (minors, majors) if a.transposed else (majors, minors)
     cells = zip(rows, columns, values.conj() if a.conjugated else values, strict=True)
     lines = [f"  ({i}, {j})\t{value!s}" for i, j, value in cells]
@@ -48,7 +39,7 @@ def list_entries(a: View, context: DeviceContext) -> list[str]:
 def count_entries(a: View, context: DeviceContext) -> NDArray[Any]:
     """The stored entries or blocks in each bin of a grid over the matrix."""
     native = a.storage.native
-    offsets, indices = (_on_host(context, part) for part in (native.offsets, native.indices))
+    offsets, indices = (context.to_numpy(part) for part in (native.offsets, native.indices))
     rows, cols = (-(-size // step) for size, step in zip(native.shape, native.block or (1, 1), strict=True))
     down, across = (max(1, -(-size // _MAX_BINS)) for size in (rows, cols))
     counts = np.zeros((-(-rows // down), -(-cols // across)), np.int64)

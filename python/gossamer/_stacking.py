@@ -179,5 +179,5 @@ def find(A: Any) -> tuple[Dense, Dense, Dense]:
     if a.is_tall:
         rows, columns = matrix.nonzero()
         return rows, columns, matrix[rows, columns]
-    entries, adopt = _entries.without_zeros(context, a.canonical_rows(context)), context.library.adopt
+    entries, adopt = _entries.without_zeros(context, a.canonical_rows(context)), context.export
     return adopt(_core.row_indices(context.queue, entries)), adopt(entries.indices), adopt(entries.values)

@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gossamer import _exporting, _reductions
+from gossamer import _arrays, _core, _entries, _exporting, _reductions
 from gossamer._array_libraries import Dense
 from gossamer._base import MatrixBase
 from gossamer._dtypes import is_integer, value_dtype
 from gossamer._reductions import parse_axis
+from gossamer._storage import Storage, View
 from gossamer._tracking import uncompiled
 
 
 class Statistics(MatrixBase):
     __slots__ = ()
 
-    def _finish(self, result: Dense, axis: int | None, dtype: DTypeLike | None, out: Dense) -> Dense:
+    def _finish(self, result: _core.Array, axis: int | None, dtype: DTypeLike | None, out: Dense) -> Dense:
         context = self._context()
-        if dtype is not None:
-            result = context.library.adopt(context.cast(context.borrow_exactly(result), value_dtype(dtype)))
-        result = result[0] if axis is None else result
-        return result if out is None else _exporting.write_into(out, result, context)
+        array = context.export(result if dtype is None else context.cast(result, value_dtype(dtype)))
+        array = array[0] if axis is None else array
+        return array if out is None else _exporting.write_into(out, array, context)
 
     @uncompiled
     def sum(self, axis: Any = None, dtype: DTypeLike | None = None, out: Dense = None) -> Dense:
@@ -58,33 +58,37 @@ class Statistics(MatrixBase):
         """The number of cells that are not zero: an int, or an array along an axis."""
         if (axis := parse_axis(axis)) is None:
             return _reductions.count_nonzero(self._view, self._library)
-        return _reductions.measure(self._view, self._library, "count_nonzero", axis)
+        return self._context().export(_reductions.measure(self._view, self._library, "count_nonzero", axis))
 
     @uncompiled
     def getnnz(self, axis: Any = None) -> Any:
         """The number of stored values, in all or along an axis, as for CuPy's matrices."""
         if (axis := parse_axis(axis)) is None:
             return self.nnz
-        return _reductions.count_entries(self._view, self._library, axis)
+        return self._context().export(_reductions.count_entries(self._view, self._library, axis))
 
     @uncompiled
     def _extreme(self, name: str, axis: Any, out: Dense, explicit: bool) -> Any:
+        from gossamer._matrix import Matrix
         from gossamer._vector import Vector
 
         if out is not None:
             raise ValueError(f"{name}() of a sparse matrix takes no out")
-        axis = parse_axis(axis)
+        axis, context = parse_axis(axis), self._context()
         if explicit and axis is None and name.startswith("arg") and self.nnz == 0:
             raise ValueError(f"{name}() with explicit=True needs a stored cell")
         if axis is not None and not name.startswith("arg"):
             rows = self._view if axis == 1 else self._view.transpose()
             if tall := _reductions.without_empty_rows(rows, self._library):
                 values = _reductions.extreme(tall[0], self._library, name, 1, explicit)
-                return Vector._of_entries(values, tall[1], rows.shape[0])
+                row = _entries.without_zeros(context, _arrays.as_row(context, values, tall[1], rows.shape[0]))
+                return Vector._of_row(
+                    Matrix._of(View(Storage(context, row, canonical=True)), self._library).tocoo(copy=False)
+                )
         result = _reductions.extreme(self._view, self._library, name, axis, explicit)
         if name.startswith("arg"):
-            return int(result[0]) if axis is None else result
-        return result[0] if axis is None else Vector._of_dense(result)
+            return int(context.to_numpy(result)[0]) if axis is None else context.export(result)
+        return context.export(result)[0] if axis is None else Vector._of_dense(result, self._library)
 
     def min(self, axis: Any = None, out: None = None, *, explicit: bool = False) -> Any:
         """The least cell, or a Vector of those of each column or row. With `explicit`, only stored cells count."""
@@ -113,9 +117,10 @@ class Statistics(MatrixBase):
     @uncompiled
     def diagonal(self, k: int = 0) -> Dense:
         """The cells (i, i + k), as a dense array."""
-        return _reductions.diagonal(self._view, self._library, k)
+        context = self._context()
+        return context.export(_reductions.diagonal(self._view, context, k))
 
     @uncompiled
     def trace(self, offset: int = 0) -> Dense:
         """The sum of ``diagonal(offset)``."""
-        return _reductions.trace(self._view, self._library, offset)[0]
+        return self._context().export(_reductions.trace(self._view, self._library, offset))[0]

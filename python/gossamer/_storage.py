@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from gossamer import _core, _entries, _tensors
+from gossamer import _arrays, _core, _entries, _tensors
 from gossamer._array_libraries import CPU, Dense, Library
 from gossamer._device import DeviceContext
 from gossamer._dtypes import Dtype, is_integer, narrowest_index_dtype, require_lossless_kind
@@ -153,6 +153,10 @@ class View(NamedTuple):
     transposed: bool = False
     conjugated: bool = False
 
+    @classmethod
+    def of_cells(cls, context: DeviceContext, cells: _core.Array) -> "View":
+        return cls(Storage(context, _entries.of_cells(context, cells), canonical=True))
+
     @property
     def shape(self) -> tuple[int, int]:
         rows, cols = self.storage.shape
@@ -246,9 +250,7 @@ class View(NamedTuple):
     def with_own_values(self, context: DeviceContext, constant: bool = True) -> "View":
         """A copy whose values may be written. It is not marked as conjugated."""
         values = self.storage.native.values
-        values = (
-            context.borrow_exactly(context.library.adopt(values).conj()) if self.conjugated else context.copy(values)
-        )
+        values = _arrays.conjugated(context, values) if self.conjugated else context.copy(values)
         return View(self.storage.with_values(context, values, constant), self.transposed)
 
     def snapshot(self, context: DeviceContext) -> "View":
@@ -277,8 +279,7 @@ class View(NamedTuple):
         if self.transposed:
             return _entries.moved(context, a, lambda b: _core.transpose_blocks(context.queue, b, self.conjugated))
         if self.conjugated:
-            values = context.borrow(context.library.adopt(a.values).conj(), dtype)
-            return _core.Sparse(a.shape, a.offsets, a.indices, values, a.block)
+            return _entries.with_values(a, _arrays.conjugated(context, a.values))
         return a
 
     def in_blocks(self, context: DeviceContext, block: tuple[int, int]) -> "View":

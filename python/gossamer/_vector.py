@@ -6,11 +6,13 @@ import functools
 import importlib
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
+from gossamer import _arrays, _core
 from gossamer._array_libraries import Dense, Library, as_dense, device_name, library_of
+from gossamer._device import DeviceContext
 from gossamer._matrix import Matrix
 from gossamer._protocols import ZERO_KEEPING_FUNCTIONS, SparseOperand, as_operand
 from gossamer._storage import View
@@ -56,7 +58,8 @@ class Vector(SparseOperand):
     ndim = 1
 
     # A reduction's result stays dense until its entries are asked for, since most are only passed to toarray().
-    _dense: Dense = None
+    _dense: _core.Array | None = None
+    _library: Library | None
 
     def __init__(self, source: Any) -> None:
         """From a dense array of one dimension."""
@@ -77,21 +80,18 @@ class Vector(SparseOperand):
         return cls._of_row(Matrix._of(view, library))
 
     @classmethod
-    def _of_dense(cls, array: Dense) -> Vector:
+    def _of_dense(cls, cells: _core.Array, library: Library | None) -> Vector:
         vector = object.__new__(cls)
-        vector._dense = array
+        vector._dense, vector._library = cells, library
         return vector
-
-    @classmethod
-    def _of_entries(cls, values: Dense, positions: Dense, size: int) -> Vector:
-        row = Matrix((values, (positions * 0, positions)), (1, size)).tocoo(copy=False)
-        row.eliminate_zeros()
-        return cls._of_row(row)
 
     @functools.cached_property
     def _row(self) -> Matrix:
-        row, self._dense = Matrix(self._dense[None, :]).tocoo(copy=False), None
-        return row
+        cells = cast(_core.Array, self._dense)
+        context = DeviceContext(cells.device, self._library)
+        row = Matrix._of(View.of_cells(context, _arrays.reshaped(cells, 1, cells.size)), self._library)
+        self._dense = None
+        return row.tocoo(copy=False)
 
     @property
     def _view(self) -> View:
@@ -99,17 +99,15 @@ class Vector(SparseOperand):
 
     @property
     def shape(self) -> tuple[int]:
-        return (self._row.shape[1] if self._dense is None else len(self._dense),)
+        return (self._row.shape[1] if self._dense is None else self._dense.size,)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._row.dtype if self._dense is None else as_dense(self._dense, "")[0].dtype_of(self._dense)
+        return self._row.dtype if self._dense is None else np.dtype(self._dense.dtype)
 
     @property
     def device(self) -> str:
-        if self._dense is None:
-            return self._row.device
-        return device_name(as_dense(self._dense, "")[0].device_of(self._dense))
+        return self._row.device if self._dense is None else device_name(self._dense.device)
 
     @property
     def data(self) -> Dense:
@@ -131,7 +129,10 @@ class Vector(SparseOperand):
 
     def toarray(self) -> Dense:
         """A dense copy on the same device."""
-        return self._row.toarray()[0] if self._dense is None else as_dense(self._dense, "")[0].copy(self._dense)
+        if self._dense is None:
+            return self._row.toarray()[0]
+        context = DeviceContext(self._dense.device, self._library)
+        return context.export(context.copy(self._dense))
 
     todense = toarray
 

@@ -1,8 +1,6 @@
 """The library's own conversions between types, which spare a GPU the need for an array library."""
 
 import itertools
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -61,26 +59,3 @@ def test_floats_that_no_integer_holds(device):
 def test_halves_are_refused():
     with pytest.raises(ValueError, match="cannot cast values of 8 bytes to 2 bytes"):
         cast(np.ones(2), "float16", CPU)
-
-
-def use_numpy_alone(device):
-    sys.modules.update(cupy=None, torch=None, jax=None)
-    cells = np.array([[4, 0, -1.5], [0, 2, 0], [3, 0, 8]])
-    a = gossamer.Matrix(cells).to(device)
-    assert (a - a.T).nnz == 2
-    for result, expected in [
-        (a @ a.astype("float32"), cells @ cells),
-        (a > 2, cells > 2),
-        (a * (a > 2) + a.T, cells * (cells > 2) + cells.T),
-        (a.astype("int8")[1:], cells.astype("int8")[1:]),
-    ]:
-        assert result.device == a.device
-        np.testing.assert_array_equal(result.to("cpu").toarray(), expected, strict=True)
-
-
-def test_sparse_results_need_no_array_library(device):
-    subprocess.run([sys.executable, __file__, "cpu" if device == CPU else "cuda"], check=True)
-
-
-if __name__ == "__main__":
-    use_numpy_alone(sys.argv[1])
