@@ -1,7 +1,9 @@
 """Times scikit-learn's estimators on a SciPy matrix of documents by terms, and on as_scipy() of it."""
 
 import argparse
-import timeit
+import itertools
+import math
+import time
 import warnings
 
 import numpy as np
@@ -38,18 +40,19 @@ def documents(count, terms=20_000):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=40_000)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     x, y = documents(arguments.documents)
     print(f"{x.shape[0]:,} x {x.shape[1]:,} with {x.nnz:,} entries")
     print(f"{'estimator':20} {'SciPy, ms':>10} {'as_scipy':>10} {'speed-up':>8} {'difference':>10}")
     for name, (estimator, attribute) in ESTIMATORS.items():
-        times, answers = [], []
-        for matrix in (x, gossamer.as_scipy(x)):
-            timer = timeit.Timer(lambda estimator=estimator, matrix=matrix: estimator.fit(matrix, y))
-            times.append(1e3 * min(timer.repeat(arguments.repeats, 1)))
-            answers.append(getattr(estimator, attribute))
+        times, answers = [math.inf] * 2, [None] * 2
+        # In turns, so that a change in the machine's load reaches both.
+        for _, (k, matrix) in itertools.product(range(arguments.repeats), enumerate((x, gossamer.as_scipy(x)))):
+            start = time.perf_counter()
+            answers[k] = getattr(estimator.fit(matrix, y), attribute)
+            times[k] = min(times[k], 1e3 * (time.perf_counter() - start))
         difference = abs(answers[1] - answers[0]).max() / abs(answers[0]).max()
         print(f"{name:20} {times[0]:10.0f} {times[1]:10.0f} {times[0] / times[1]:8.2f} {difference:10.0e}", flush=True)
 
