@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -50,7 +49,10 @@ def _operator(symbol: str, reflected: bool = False) -> Callable[[Any, Any], Any]
         if (other := _operand(other)) is None:
             return NotImplemented
         x, y = (other, self._view) if reflected else (self._view, other)
-        return self._exported(_operators.apply_operator(symbol, x, y, self._library), other)
+        result = _operators.apply_operator(symbol, x, y, self._library)
+        if isinstance(result, View) and self._label and symbol in ("*", "/") and is_number(other):
+            return self._like(result)
+        return self._exported(result, other)
 
     return apply
 
@@ -120,8 +122,10 @@ class Arithmetic(MatrixBase):
                     symbol, _arrays.reshaped(values, 1, values.size), factor, self._library
                 )
                 _core.copy_into(context.queue, values, context.cast(product, dtype))
+            elif symbol == "*":
+                context.library.adopt(values).__imul__(factor)
             else:
-                (operator.imul if symbol == "*" else operator.itruediv)(context.library.adopt(values), factor)
+                context.library.adopt(values).__itruediv__(factor)
         return self
 
     def __imul__(self, other: Any) -> Any:
@@ -162,6 +166,10 @@ class Arithmetic(MatrixBase):
         context = self._context()
         text = f"round(x * {scale}) / {scale}" if ndigits >= 0 else f"round(x / {scale}) * {scale}"
         return self._like(_operators.apply_function(text, self._view, self._library).converted(context, self.dtype))
+
+    def _round(self, decimals: int = 0) -> Self:
+        """As numpy.round calls it."""
+        return self.__round__(decimals)
 
     def _as_matrix(self, result: View | _core.Array, other: Any) -> Self:
         a = result if isinstance(result, View) else View.of_cells(self._context_beside(other), result)
@@ -212,6 +220,9 @@ class Arithmetic(MatrixBase):
         a = self._view if dtype is None else self._view.converted(self._context(), value_dtype(dtype))
         return self._like(_operators.apply_to_entries("^", a, n, self._library))
 
+    def _square(self) -> Self:
+        return self.power(2)
+
     @uncompiled
     def sign(self) -> Self:
         """NumPy's sign of each cell."""
@@ -236,7 +247,7 @@ class Arithmetic(MatrixBase):
         if self.dtype.kind != "c" and name == "real":
             return +self
         if self.dtype.kind != "c":
-            part = context.progression(self.nnz, self.dtype, increment=0)
+            part = context.progression(a.storage.native.values.size, self.dtype, increment=0)
         else:
             part = _arrays.part(context, _operators.stored_values(context, a), name)
         return self._like(_operators.with_values(context, a, part))

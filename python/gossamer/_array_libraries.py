@@ -5,6 +5,7 @@ import functools
 import importlib
 import math
 import sys
+from array import array as PythonArray
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -305,8 +306,8 @@ def library_of(x: object) -> Library | None:
 
 
 def as_dense(x: object, name: str) -> tuple[Library, Dense]:
-    """Lists and tuples count as NumPy's."""
-    if isinstance(x, (list, tuple, range, np.matrix)):
+    """Python's own sequences count as NumPy's."""
+    if isinstance(x, (list, tuple, range, np.matrix, PythonArray, memoryview)):
         require_untracked_members(x, name)
         x = np.asarray(x)
     library = library_of(x)

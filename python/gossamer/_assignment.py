@@ -30,6 +30,15 @@ def dense_values(value: Any, dtype: Dtype) -> tuple[Library, Dense]:
     return library, x
 
 
+def values_for(key: Key, value: Any, dtype: Dtype) -> Any:
+    """A NumPy array with one for each cell."""
+    library, x = dense_values(value, dtype)
+    require_same_device({"the matrix": CPU, "the value": library.device_of(x)})
+    shape = key.shape(0, 0) if key.paired else key.counts()
+    x = np.asarray(library.convert(x, dtype))
+    return np.broadcast_to(x.reshape(()) if x.size == 1 else _in_shape(x, shape), shape)
+
+
 def assign(target: Target, key: Key, value: Any) -> None:
     a = target.view
     if a.block:

@@ -6,29 +6,35 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from gossamer import _entries
 from gossamer._array_libraries import Library, device_name
 from gossamer._binding import Binding, Target
 from gossamer._device import DeviceContext
 from gossamer._protocols import SparseOperand
-from gossamer._storage import View
+from gossamer._storage import Storage, View
+from gossamer._tracking import uncompiled
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+Format = Literal["csr", "csc", "bsr", "coo", "lil", "dok", "dia"]
+STORE_NO_ZEROS = ("lil", "dok")
+
+
 class MatrixBase(SparseOperand):
-    __slots__ = ("__weakref__", "_binding", "_conjugated", "_coordinates", "_library", "_transposed")
+    __slots__ = ("__dict__", "__weakref__", "_binding", "_conjugated", "_label", "_library", "_transposed")
 
     _binding: Binding
     # How this matrix reads the binding's view.
     _transposed: bool
     _conjugated: bool
-    _coordinates: bool  # whether it calls itself COO
+    _label: Format | None  # a format that it has only in name
     _library: Library | None  # gives the stream, and the kind of dense results, where no dense operand does
 
     def _start(self, view: View, library: Library | None) -> None:
         self._binding, self._library = Binding(view), library
-        self._transposed = self._conjugated = self._coordinates = False
+        self._transposed, self._conjugated, self._label = False, False, None
 
     @classmethod
     def _of(cls, view: View, library: Library | None) -> Self:
@@ -39,21 +45,51 @@ class MatrixBase(SparseOperand):
     def _seen_as(self, transposed: bool, conjugated: bool) -> Self:
         """A matrix that follows this one's changes."""
         other = object.__new__(type(self))
-        other._binding, other._library, other._coordinates = self._binding, self._library, self._coordinates
+        other._binding, other._library, other._label = self._binding, self._library, self._label
         other._transposed, other._conjugated = self._transposed != transposed, self._conjugated != conjugated
         return other
 
     def _like(self, view: View) -> Self:
         """A new matrix that calls its format what this one does."""
         other = self._of(view, self._library)
-        other._coordinates = self._coordinates
+        other._label = self._label
         return other
+
+    def _copy(self) -> Self:
+        other = object.__new__(type(self))
+        other._start_as_copy(self)
+        return other
+
+    def _start_as_copy(self, source: MatrixBase) -> None:
+        self._start(source._view.snapshot(source._context()), source._library)
+        arrays, self._label = source._binding.arrays, source._label
+        if arrays and source._label and not source._conjugated:
+            self._binding.arrays = arrays.for_copy(source._transposed)
+
+    def _detach(self, view: View) -> None:
+        """From now on the matrix is `view`, and follows the changes of no other."""
+        label = self._label
+        self._start(view, self._library)
+        self._label = label
 
     @property
     def _view(self) -> View:
+        if self._binding.may_hold_zeros:
+            self._drop_zeros()
         a = self._binding.view
-        if not (self._transposed or self._conjugated):
-            return a
+        return self._oriented(a) if self._transposed or self._conjugated else a
+
+    @uncompiled
+    def _drop_zeros(self) -> None:
+        binding = self._binding
+        context, a = self._context(), binding.view
+        if (kept := _entries.without_zeros(context, a.storage.native)).values.size < a.storage.native.values.size:
+            binding.settled = a._replace(storage=Storage(context, kept, canonical=a.storage.canonical))
+            binding.settled.storage.reordered = True
+        binding.may_hold_zeros = False
+
+    def _oriented(self, a: View) -> View:
+        """One of the binding's views, as this matrix reads it."""
         return View(a.storage, a.transposed != self._transposed, a.conjugated != self._conjugated)
 
     def _context(self) -> DeviceContext:
@@ -82,7 +118,8 @@ class MatrixBase(SparseOperand):
     @property
     def nnz(self) -> int:
         """The number of stored values, zeros and duplicates included."""
-        return self._binding.view.storage.native.values.size
+        arrays = self._binding.arrays
+        return len(arrays.arrays["data"]) if arrays and self._label == "coo" else self._view.storage.native.values.size
 
     @property
     def size(self) -> int:
@@ -92,12 +129,12 @@ class MatrixBase(SparseOperand):
     @property
     def device(self) -> str:
         """Either "cpu" or "cuda:N"."""
-        return device_name(self._binding.view.storage.device)
+        return device_name(self._binding.settled.storage.device)
 
     @property
-    def format(self) -> Literal["csr", "csc", "bsr", "coo"]:
-        a = self._view
-        return "bsr" if a.block else "coo" if self._coordinates else "csc" if a.transposed else "csr"
+    def format(self) -> Format:
+        a = self._oriented(self._binding.settled)
+        return "bsr" if a.block else self._label or ("csc" if a.transposed else "csr")
 
     @property
     def blocksize(self) -> tuple[int, int]:

@@ -7,23 +7,28 @@ from gossamer._array_libraries import Library
 from gossamer._storage import View
 
 if TYPE_CHECKING:
+    from gossamer._format_arrays import FormatArrays
     from gossamer._pending import PendingCells
 
 
 class Binding:
     """A matrix and its transposes hold one binding, and so follow each other's changes. A copy has another."""
 
-    __slots__ = ("pending", "settled")
+    __slots__ = ("arrays", "may_hold_zeros", "pending", "settled")
 
     def __init__(self, view: View) -> None:
         view.storage.private = False
         self.settled = view  # the matrix without the pending assignments
         self.pending: PendingCells | None = None
+        self.arrays: FormatArrays | None = None  # never beside pending assignments
+        self.may_hold_zeros = False  # True from an assignment to LIL or DOK, which store none, until they are dropped
 
     @property
     def view(self) -> View:
         if (pending := self.pending) is not None:
             pending.write_into(self)
+        elif (arrays := self.arrays) is not None:
+            arrays.write_into(self)
         return self.settled
 
 
@@ -56,6 +61,7 @@ class Target:
     def replace(self, a: View) -> None:
         """From now on the matrix is `a`, and shares nothing with the arrays that the user may hold."""
         self._binding.settled, self._private, self._written = self._oriented(a), False, False
+        self._binding.arrays = None
 
     def writable(self) -> View:
         """The same matrix, with values that may be overwritten until the `with` statement ends."""
@@ -65,7 +71,7 @@ class Target:
         if a.storage.constant and not self._private:
             self.replace(a.with_own_values(a.context(self.library)))
             self._private = True
-        self._written = True
+        self._written, self._binding.arrays = True, None
         return self.view
 
     def expose(self) -> View:

@@ -12,21 +12,19 @@ from numpy.typing import DTypeLike
 from gossamer import _assignment, _core, _entries, _importing, _integers
 from gossamer._array_libraries import CPU, NUMPY, Dense, Library, as_dense, library_of
 from gossamer._device import DeviceContext, parse_device
-from gossamer._dtypes import FLOAT64, INT64, NAMES, is_integer, narrowest_index_dtype, stored_dtype, value_dtype
+from gossamer._dtypes import FLOAT64, NAMES, is_integer, narrowest_index_dtype, stored_dtype, value_dtype
 from gossamer._keys import flat_on
 from gossamer._matrix import Matrix
 from gossamer._protocols import SparseOperand
 from gossamer._storage import Storage, View, is_tall
 from gossamer._tracking import uncompiled
 
-# Programs ask for these to build or assign quickly, which CSR does here.
-_FORMATS_LIKE_CSR = ("dia", "dok", "lil")
 AS_FLOATS: Any = object()
 
 
 def in_format(a: View, library: Library | None, format: str | None) -> Matrix:
     matrix = Matrix._of(a, library)
-    return matrix if format is None or format in _FORMATS_LIKE_CSR else matrix.asformat(format)
+    return matrix if format is None else matrix.asformat(format)
 
 
 def _context_for(device: Any, arrays: list[tuple[Library, Dense]]) -> tuple[DeviceContext, Library | None]:
@@ -105,21 +103,14 @@ def diags_array(
         for library, x in arrays
     ):
         native = _entries.without_zeros(context, native)
-    return in_format(View(Storage(context, native, canonical=True), by_columns), home, format)
+    result = in_format(View(Storage(context, native, canonical=True), by_columns), home, format)
+    return result._with_offsets(offsets) if format == "dia" else result
 
 
 def from_columns_of_diagonals(data: Any, offsets: Any, shape: tuple[int, int], dtype: DTypeLike | None) -> Matrix:
-    """From SciPy's DIA format, where ``data[k, j]`` is the cell of diagonal ``offsets[k]`` in column j."""
-    (library, data), (rows, columns) = as_dense(data, "data"), _importing.parse_sizes(shape, "shape", 0)
-    offsets = np.atleast_1d(offsets.tolist() if hasattr(offsets, "tolist") else offsets)
-    data = data[None, :] if data.ndim == 1 else data
-    if data.ndim != 2 or offsets.shape != tuple(data.shape[:1]) or (offsets.size and offsets.dtype.kind not in "iu"):
-        raise ValueError("there must be one integer offset for each diagonal")
-    context = DeviceContext(library.device_of(data), library)
-    diagonal, column = library.module.where(data[:, :columns] != 0)
-    row = column - library.adopt(flat_on(context, NUMPY, offsets, INT64, "offsets"))[diagonal]
-    inside = (row >= 0) & (row < rows)
-    return Matrix((data[diagonal, column][inside], (row[inside], column[inside])), (rows, columns), dtype)
+    """From SciPy's DIA format."""
+    parts = _importing.parts_of_diagonals(data, offsets, shape)
+    return Matrix._of(*_importing.build(parts, None if dtype is None else value_dtype(dtype), copy=True))
 
 
 def eye_array(

@@ -66,8 +66,13 @@ def parse_device(device: object) -> int:
 
 
 @functools.cache
-def _installed_gpu_library() -> str | None:
-    return next(filter(importlib.util.find_spec, ("cupy", "torch", "jax")), None)
+def _installed_gpu_library() -> Library | None:
+    """PyTorch and JAX may be built for the CPU alone."""
+    for name in filter(importlib.util.find_spec, ("cupy", "torch", "jax")):
+        module = importlib.import_module(name)
+        if name == "cupy" or (module.cuda.is_available() if name == "torch" else module.default_backend() == "gpu"):
+            return load(name)
+    return None
 
 
 class DeviceContext:
@@ -91,15 +96,15 @@ class DeviceContext:
 
     @property
     def has_library(self) -> bool:
-        """False on a GPU if only NumPy is installed."""
+        """False on a GPU that no installed library can use."""
         return self._library is not None or _installed_gpu_library() is not None
 
     @property
     def library(self) -> Library:
         if self._library is None:
-            if (name := _installed_gpu_library()) is None:
-                raise ImportError("on a GPU, this call needs an array library; install CuPy, PyTorch or JAX")
-            self._library = load(name)
+            self._library = _installed_gpu_library()
+        if self._library is None:
+            raise ImportError("on a GPU, this call needs an array library; install CuPy, PyTorch or JAX")
         return self._library
 
     def export(self, array: _core.Array) -> Dense:

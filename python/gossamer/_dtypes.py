@@ -59,9 +59,15 @@ def value_dtype(requested: DTypeLike) -> Dtype:
     return dtype
 
 
+class ImaginaryPartsError(TypeError):
+    """A conversion would lose them."""
+
+
 def require_lossless_kind(found: Dtype, wanted: Dtype) -> None:
     if found.kind == "c" and wanted.kind not in "cb":
-        raise TypeError(f"converting {found} to {wanted} would lose the imaginary parts; take the real ones first")
+        raise ImaginaryPartsError(
+            f"converting {found} to {wanted} would lose the imaginary parts; take the real ones first"
+        )
 
 
 def narrowest_index_dtype(*counts: int) -> Dtype:

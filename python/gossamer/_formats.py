@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
 
 from gossamer import _arrays, _core, _entries, _importing
-from gossamer._array_libraries import NUMPY, Dense, as_dense
-from gossamer._base import MatrixBase
+from gossamer._array_libraries import CPU, NUMPY, Dense, as_dense
+from gossamer._base import Format
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import INT64, stored_dtype
+from gossamer._nominal_formats import NominalFormats
+from gossamer._protocols import without_labels
 from gossamer._storage import Storage, View
 from gossamer._tracking import uncompiled
 
@@ -16,8 +20,22 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Formats(MatrixBase):
+class Formats(NominalFormats):
     __slots__ = ()
+
+    def _lent_before(self, name: str) -> Dense:
+        """What the attribute of this name gave last time, if that still holds, or None."""
+        binding = self._binding
+        is_plain = not (binding.pending or binding.arrays or binding.may_hold_zeros or self._conjugated)
+        x = binding.settled.storage.lent.get(name) if is_plain and self._library in (None, NUMPY) else None
+        return None if x is None else x.view()
+
+    def _remember(self, name: str, x: Dense) -> Dense:
+        a = self._binding.settled
+        if type(x) is not np.ndarray or a.storage.device != CPU or a.storage.foreign or a.block or a.conjugated:
+            return x
+        a.storage.lent[name] = x
+        return x.view()
 
     def _lent(self, with_values: bool = True) -> View:
         """The view whose stored arrays are indices, indptr and data."""
@@ -25,17 +43,20 @@ class Formats(MatrixBase):
         by_block_columns = a.block is not None and a.transposed
         if by_block_columns or (with_values and a.conjugated and (self._conjugated or a.storage.foreign)):
             # No stored array has these values in this order, so the matrix stops being a view.
-            context, coordinates = self._context(), self._coordinates
+            context = self._context()
             if by_block_columns:
                 a = View(Storage(context, a.blocks(context, self.dtype), canonical=a.storage.canonical))
-            self._start(a.snapshot(context), self._library)
-            self._coordinates = coordinates
+            self._detach(a.snapshot(context))
         return self._view
 
     @property
     @uncompiled
     def data(self) -> Dense:
         """The stored values, as an array on the matrix's device. Writing to it changes the matrix."""
+        if self._has_format_arrays():
+            return self._lend("data")
+        if (values := self._lent_before("data")) is not None:
+            return values
         a = self._lent()
         if not (context := self._context()).has_library:
             values = context.to_numpy(a.storage.native.values)
@@ -47,12 +68,15 @@ class Formats(MatrixBase):
         values = a.context(self._library).library.adopt(a.storage.native.values)
         if a.storage.read_only:
             values.flags.writeable = False
-        return values.reshape(a.storage.native.indices.size, *a.block) if a.block else values
+        return values.reshape(a.storage.native.indices.size, *a.block) if a.block else self._remember("data", values)
 
     @data.setter
     @uncompiled
     def data(self, values: Dense) -> None:
-        a, (library, values) = self._lent(), as_dense(values, "data")
+        if self._has_format_arrays() or (self.format == "coo" and len(values) != self.nnz):
+            self._replace("data", values)
+            return
+        a, (library, values) = self._lent(), as_dense(without_labels(values), "data")
         stored = a.storage.native
         require_same_device({"the matrix": a.storage.device, "data": library.device_of(values)})
         if tuple(values.shape) != (shape := (stored.indices.size, *(a.block or ()))):
@@ -65,6 +89,8 @@ class Formats(MatrixBase):
             self._rebind(View(a.storage.with_values(context, array, constant=False), a.transposed))
 
     def _pattern_array(self, name: str) -> Dense:
+        if (x := self._lent_before(name)) is not None:
+            return x
         a = self._lent(with_values=False)
         context, stored = self._context(), a.storage.native
         if name == "majors":
@@ -76,7 +102,7 @@ class Formats(MatrixBase):
             return context.library.adopt(context.copy(array))
         x = context.to_numpy(array)
         x.flags.writeable = False
-        return x
+        return self._remember(name, x)
 
     @property
     @uncompiled
@@ -84,30 +110,64 @@ class Formats(MatrixBase):
         """The column of each entry or block, or for CSC its row. It is read-only."""
         return self._pattern_array("indices")
 
+    @indices.setter
+    def indices(self, values: Dense) -> None:
+        self._require_unchanged("indices", values)
+
     @property
     @uncompiled
     def indptr(self) -> Dense:
         """Where each row, or for CSC each column, starts in indices. It is read-only."""
         return self._pattern_array("offsets")
 
-    @property
+    @indptr.setter
+    def indptr(self, values: Dense) -> None:
+        self._require_unchanged("indptr", values)
+
+    def _require_unchanged(self, name: str, values: Dense) -> None:
+        """Programs convert these arrays to the width that some library wants. A matrix chooses its own."""
+        own, x = getattr(self, name), as_dense(values, name)[1]
+        if type(x) is not type(own) or x.shape != own.shape or not bool((x == own).all()):
+            raise AttributeError(f"{name} is read-only; make a new matrix, as with csr_array((data, indices, indptr))")
+
     @uncompiled
-    def coords(self) -> tuple[Dense, Dense]:
-        """The row and the column of each element of data. They are read-only."""
+    def _coordinate(self, name: str) -> Dense:
+        if self._label == "coo" and self._has_format_arrays():
+            return self._lend(name)
         if self._view.block:
             raise AttributeError("a BSR matrix has no coordinates; call its tocoo()")
-        majors, minors = self._pattern_array("majors"), self._pattern_array("indices")
-        return (minors, majors) if self._view.transposed else (majors, minors)
+        return self._pattern_array("indices" if (name == "row") == self._view.transposed else "majors")
+
+    def _set_coordinate(self, name: str, values: Dense) -> None:
+        self._require_format("coo", f"a {name} that can be replaced")
+        self._replace(name, values)
 
     @property
     def row(self) -> Dense:
-        """The first of coords."""
-        return self.coords[0]
+        """The row of each element of data. That of a COO matrix can be replaced."""
+        return self._coordinate("row")
+
+    @row.setter
+    def row(self, values: Dense) -> None:
+        self._set_coordinate("row", values)
 
     @property
     def col(self) -> Dense:
-        """The second of coords."""
-        return self.coords[1]
+        """As row, for the columns."""
+        return self._coordinate("col")
+
+    @col.setter
+    def col(self, values: Dense) -> None:
+        self._set_coordinate("col", values)
+
+    @property
+    def coords(self) -> tuple[Dense, Dense]:
+        """``(row, col)``."""
+        return self.row, self.col
+
+    @coords.setter
+    def coords(self, values: tuple[Dense, Dense]) -> None:
+        self.row, self.col = values
 
     @uncompiled
     def nonzero(self) -> tuple[Dense, Dense]:
@@ -124,9 +184,7 @@ class Formats(MatrixBase):
     def _in_format(self, by_columns: bool, copy: bool) -> Self:
         context, a = self._context(), self._view
         if not a.block and a.transposed == by_columns:
-            result = self._of(a.snapshot(context), self._library) if copy else self._seen_as(False, False)
-            result._coordinates = False
-            return self if not copy and not self._coordinates else result
+            return self._of(a.snapshot(context), self._library) if copy or self._label else self
         rows = (a.transpose() if by_columns else a).rows(context)
         canonical = a.storage.is_canonical(context)
         return self._of(View(Storage(context, rows, canonical=canonical, beside=a.storage), by_columns), self._library)
@@ -144,12 +202,12 @@ class Formats(MatrixBase):
     @uncompiled
     def tocoo(self, copy: bool = True) -> Self:
         """A matrix whose format is "coo", to read row, col and data from. It is still stored compressed."""
-        if self._coordinates and not copy:
-            return self
+        if self.format == "coo":
+            return self._copy() if copy else self
         a = self._view
         result = self._in_format(a.transposed and not a.block, copy)
         result = self._seen_as(False, False) if result is self else result
-        result._coordinates = True
+        result._label = "coo"
         return result
 
     @uncompiled
@@ -164,16 +222,29 @@ class Formats(MatrixBase):
         return self if self._view.block == block and not copy else self.to_bsr(block)
 
     @uncompiled
-    def tolil(self, copy: bool = False) -> Self:
-        """A CSR copy, which takes the assignments that SciPy has this format for. A very tall one is CSC."""
-        return self._in_format(self._view.is_tall, True)
+    def _in_name(self, form: Format, copy: bool) -> Self:
+        if self.format == form:
+            return self._copy() if copy else self
+        result = self._in_format(self._view.is_tall, True)
+        result._label = form
+        return result
 
-    todok = todia = tolil
+    def tolil(self, copy: bool = False) -> Self:
+        """A matrix whose format is "lil", for many small assignments. It is still stored compressed."""
+        return self._in_name("lil", copy)
+
+    def todok(self, copy: bool = False) -> Self:
+        """As tolil(), with keys(), values() and items() in place of rows."""
+        return self._in_name("dok", copy)
+
+    def todia(self, copy: bool = False) -> Self:
+        """A matrix whose format is "dia", and whose data has a row for each of its offsets."""
+        return self._in_name("dia", copy)
 
     def asformat(self, format: str | None, copy: bool = False) -> Self:
-        """In the format "csr", "csc", "coo" or "bsr". None stands for the present one, and SciPy's others for CSR."""
-        if (format := format or self.format) not in ("csr", "csc", "coo", "bsr", "lil", "dok", "dia"):
-            raise ValueError(f"format must be 'csr', 'csc', 'coo' or 'bsr', not {format!r}")
+        """In a format of SciPy's, such as "csr". None stands for the present one."""
+        if (format := format or self.format) not in get_args(Format):
+            raise ValueError(f"format must be one of {', '.join(get_args(Format))}, not {format!r}")
         result: Self = getattr(self, f"to{format}")(copy=copy)
         return result
 
@@ -181,6 +252,8 @@ class Formats(MatrixBase):
     @uncompiled
     def has_canonical_format(self) -> bool:
         """Whether the indices of each row are sorted and distinct."""
+        if self._label == "coo" and self._has_format_arrays():
+            return False
         return self._view.storage.is_canonical(self._context())
 
     @has_canonical_format.setter
@@ -191,7 +264,7 @@ class Formats(MatrixBase):
     @uncompiled
     def has_sorted_indices(self) -> bool:
         """Whether the indices of each row are sorted."""
-        if self.has_canonical_format:
+        if self._view.storage.is_canonical(self._context()):
             return True
         context, pattern = self._context(), _entries.pattern_of_blocks(self._view.storage.native)
         found, wanted = (context.cast(x.indices, INT64) for x in (pattern, _core.sort_entries(context.queue, pattern)))
@@ -209,9 +282,11 @@ class Formats(MatrixBase):
     @uncompiled
     def sum_duplicates(self) -> None:
         """Sorts each row and adds up its duplicates, in place."""
-        if not self.has_canonical_format:
-            context = self._context()
-            self._rearrange(context, _entries.summed(context, self._view.storage.native), True)
+        context, storage = self._context(), self._view.storage
+        if self._label == "coo":
+            self._binding.arrays = None
+        if not storage.is_canonical(context):
+            self._rearrange(context, _entries.summed(context, storage.native), True)
 
     @uncompiled
     def sort_indices(self) -> None:
@@ -234,7 +309,7 @@ class Formats(MatrixBase):
         context, storage = self._context(), self._view.storage
         native = _entries.without_zeros(context, _entries.without_blocks(context, storage.native))
         native = _entries.to_blocks(context, native, storage.block) if storage.block else native
-        if native.values.size < self.nnz:
+        if native.values.size < storage.native.values.size:
             self._rearrange(context, native, storage.canonical)
 
     def prune(self) -> None:

@@ -75,9 +75,12 @@ class StreamUses:
     def try_wait(self) -> bool:
         return all(queue.try_synchronize() for queue in list(self._queues.values()))
 
+    def are_unknown_to_pool(self) -> bool:
+        return len(self._queues) > 1 or _PER_THREAD_STREAM in self._queues
+
     def before_freeing(self, memory: object) -> None:
         """Waits for the streams. A graph capture cannot wait, so then `memory` is kept for later."""
-        if (len(self._queues) > 1 or _PER_THREAD_STREAM in self._queues) and not self.try_wait():
+        if not self.try_wait():
             _undead.append((self, memory))
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gossamer import _core
-from gossamer._array_libraries import NUMPY, Dense, Library, as_dense, library_of
+from gossamer import _arrays, _core
+from gossamer._array_libraries import NUMPY, CuPy, Dense, Library, NumPy, as_dense, library_of
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import (
     BOOL,
@@ -18,6 +18,7 @@ from gossamer._dtypes import (
     FLOAT64,
     INT32,
     INT64,
+    NAMES,
     UINT64,
     Dtype,
     integer_limit,
@@ -94,6 +95,21 @@ def _parts_of_dense(library: Library, x: Dense) -> Parts:
     return Parts(x.shape, {"data": data, "row": row, "col": col})
 
 
+def parts_of_diagonals(data: Any, offsets: Any, shape: object) -> Parts:
+    """``data[k, j]`` is the cell of diagonal ``offsets[k]`` in column j."""
+    (library, data), (rows, columns) = as_dense(data, "data"), parse_sizes(shape, "shape", 0)
+    offsets = np.atleast_1d(offsets.tolist() if hasattr(offsets, "tolist") else offsets)
+    data = data[None, :] if data.ndim == 1 else data
+    if data.ndim != 2 or offsets.shape != tuple(data.shape[:1]) or (offsets.size and offsets.dtype.kind not in "iu"):
+        raise ValueError("there must be one integer offset for each diagonal")
+    diagonal, column = library.module.where(data[:, :columns] != 0)
+    row = (
+        column - library.adopt(_arrays.of_integers(DeviceContext(library.device_of(data), library), offsets))[diagonal]
+    )
+    inside = (row >= 0) & (row < rows)
+    return Parts(shape, {"data": data[diagonal, column][inside], "row": row[inside], "col": column[inside]}, loose=True)
+
+
 def _parts_of_tuple(source: tuple[Any, ...], shape: object) -> Parts:
     if len(source) == 3:
         arrays = dict(zip(("data", "indices", "indptr"), source, strict=True))
@@ -103,14 +119,14 @@ def _parts_of_tuple(source: tuple[Any, ...], shape: object) -> Parts:
             raise ValueError(f"the matrix cannot have both shape {sizes} and shape {shape}")
         return Parts(sizes, {"data": np.zeros(0, FLOAT64), "row": np.zeros(0, INT32), "col": np.zeros(0, INT32)})
     elif len(source) == 2 and isinstance(source[1], Iterable) and len(pair := list(islice(source[1], 3))) == 2:
-        arrays = {"data": source[0], "row": _as_coordinates(pair[0], "row"), "col": _as_coordinates(pair[1], "col")}
+        arrays = {"data": source[0], "row": as_indices(pair[0], "row"), "col": as_indices(pair[1], "col")}
     else:
         raise TypeError("a tuple must be (data, indices, indptr), (data, (row, col)) or (rows, columns)")
     arrays = {name: without_labels(x) for name, x in arrays.items()}
     return Parts(_least_shape(arrays) if shape is None else shape, arrays, loose=True)
 
 
-def _as_coordinates(source: Any, name: str) -> Dense:
+def as_indices(source: Any, name: str) -> Dense:
     """SciPy takes floats, and programs often collect their coordinates in np.zeros()."""
     library, x = as_dense(without_labels(source), name)
     if library.dtype_of(x) not in (FLOAT32, FLOAT64):
@@ -161,6 +177,8 @@ def with_all_bits(x: Any, dtype: Dtype | None) -> Any:
 
 def build(parts: Parts, dtype: Dtype | None, copy: bool) -> tuple[View, Library]:
     shape = parse_sizes(parts.shape, "shape", 0)
+    if dtype is None and (usual := _from_usual_arrays(parts, shape, copy)):
+        return usual
     data = with_all_bits(parts.arrays["data"], dtype)
     context, arrays = _check_arrays(parts.arrays | {"data": data})
     found = context.library.dtype_of(arrays["data"])
@@ -177,13 +195,40 @@ def build(parts: Parts, dtype: Dtype | None, copy: bool) -> tuple[View, Library]
             _require_shareable(context, arrays, dtype or held)
         stored_shape = (shape[1], shape[0]) if parts.by_columns else shape
         native, canonical = _from_compressed(context, stored_shape, held, **arrays)
-        native = copied(context, context, native) if copy else native
-        storage = Storage(
-            context, native, constant=copy, canonical=bool(canonical), order_is_known=canonical is not None
-        )
-        storage.read_only = not copy and context.library is NUMPY and not arrays["data"].flags.writeable
-        view = View(storage, parts.by_columns)
+        view = View(_compressed_storage(context, native, canonical, copy, arrays["data"]), parts.by_columns)
     return view.converted(context, dtype or held), context.library
+
+
+def _compressed_storage(
+    context: DeviceContext, a: _core.Sparse, canonical: bool | None, copy: bool, data: Dense
+) -> Storage:
+    native = copied(context, context, a) if copy else a
+    storage = Storage(context, native, constant=copy, canonical=bool(canonical), order_is_known=canonical is not None)
+    storage.read_only = not copy and context.library is NUMPY and not data.flags.writeable
+    return storage
+
+
+def _from_usual_arrays(parts: Parts, shape: tuple[int, int], copy: bool) -> tuple[View, Library] | None:
+    """Valid CSR or CSC as SciPy and CuPy hold it, or else None. The general checks cost as much as a GPU's product."""
+    if "indptr" not in parts.arrays:
+        return None
+    data, indices, indptr = parts.arrays["data"], parts.arrays["indices"], parts.arrays["indptr"]
+    library, shape = library_of(data), shape[::-1] if parts.by_columns else shape
+    if not (isinstance(library, (NumPy, CuPy)) and type(data) is type(indices) is type(indptr)):
+        return None
+    if not (data.dtype in NAMES and indices.dtype == indptr.dtype == narrowest_index_dtype(*shape, data.size)):
+        return None
+    if not (data.shape == indices.shape == (data.size or -1,) and indptr.shape == (shape[0] + 1,) and min(shape) > 0):
+        return None
+    if not all(x.flags.c_contiguous and library.is_plain(x) for x in (data, indices, indptr)):
+        return None
+    context = DeviceContext(library.device_of(data), library)
+    try:
+        native = _core.Sparse(shape, library.borrow(indptr), library.borrow(indices), library.borrow(data))
+        canonical = validate(context, native, "indices")
+    except ValueError:
+        return None
+    return View(_compressed_storage(context, native, canonical, copy, data), parts.by_columns), library
 
 
 def view_of(source: Any) -> View:

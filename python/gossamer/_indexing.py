@@ -7,14 +7,17 @@ import operator
 from collections.abc import Iterator
 from typing import Any, Literal
 
+import numpy as np
+
 from gossamer import _arrays, _assignment, _core, _importing, _keys
-from gossamer._array_libraries import NUMPY
-from gossamer._base import MatrixBase
+from gossamer._array_libraries import CPU, NUMPY
+from gossamer._base import STORE_NO_ZEROS, MatrixBase
 from gossamer._cellwise import NUMBERS
 from gossamer._device import DeviceContext
+from gossamer._dtypes import INT32
 from gossamer._keys import Key
 from gossamer._moving import oriented_like, stored_entries, with_wide_enough_indices
-from gossamer._pending import PendingCells, position_of
+from gossamer._pending import PendingCells, Position, position_of, positions_of
 from gossamer._storage import Storage, View, is_tall
 from gossamer._tracking import uncompiled
 
@@ -49,13 +52,6 @@ def _submatrix(context: DeviceContext, a: View, key: Key) -> View:
     return oriented_like(a, context, native, a.storage.canonical and ascend)
 
 
-def _values_at(context: DeviceContext, a: View, key: Key) -> _core.Array:
-    rows, columns = key.stored(context, a.transposed)
-    entries = stored_entries(context, a.canonical(context))
-    found = with_wide_enough_indices(context, [entries], lambda own: _core.values_at(context.queue, own, rows, columns))
-    return _arrays.conjugated(context, found) if a.conjugated else found
-
-
 class Indexing(MatrixBase):
     __slots__ = ()
 
@@ -64,23 +60,32 @@ class Indexing(MatrixBase):
 
         return Vector._of(row, self._library)
 
-    def _position_to_defer(self, key: Any) -> tuple[int, int] | None:
-        is_plain = not self._conjugated and self._library in (None, NUMPY)
-        return position_of(key, self.shape, self._transposed) if is_plain else None
+    @property
+    def _may_defer(self) -> bool:
+        return not self._conjugated and self._library in (None, NUMPY)
+
+    def _position_to_defer(self, key: Any) -> Position | None:
+        return position_of(key, self._binding.settled, self._transposed) if self._may_defer else None
+
+    def _positions_to_defer(self, key: Key) -> list[Position] | None:
+        """Only for LIL and DOK, where a cell that is 0 is absent."""
+        may_defer = self._may_defer and self._label in STORE_NO_ZEROS and key.axes
+        return positions_of(key, self.shape, self._transposed) if may_defer else None
 
     @uncompiled
     def __getitem__(self, key: Any) -> Any:
         """A copy of some cells, chosen as in SciPy by integers, slices, and arrays of integers or booleans."""
         binding = self._binding
-        if (pending := binding.pending) and (position := self._position_to_defer(key)):
-            if (value := pending.values.get(position)) is not None:
-                return value
-            a = binding.settled.transpose() if self._transposed else binding.settled
-            if a.storage.native.values.size == 0:
-                return self.dtype.type(0)
-        else:
-            a = self._view
-        parsed = _keys.parse(key, a.shape)
+        pending = binding.pending
+        position = self._position_to_defer(key) if pending else None
+        if pending and position and (value := pending.values.get(position)) is not None:
+            return value
+        if position and binding.settled.storage.native.values.size == 0:
+            return self.dtype.type(0)
+        parsed = _keys.parse(key, self.shape)
+        if pending and (positions := self._positions_to_defer(parsed)):
+            return self._of_values(pending.read(binding.settled, positions), parsed)
+        a = self._oriented(binding.settled if position else binding.view)
         library = parsed.gpu_library() or self._library
         if not a.storage.private:
             return self._read(a.context(library), a, parsed)
@@ -89,27 +94,54 @@ class Indexing(MatrixBase):
         a.storage.note_use(context)
         return self._read(context, a, parsed)
 
+    def _of_values(self, values: Any, key: Key) -> Any:
+        shape = key.shape(*key.counts())
+        if key.paired and len(shape) == 1:
+            return values
+        cells = values.reshape(-1, shape[-1])
+        rows, columns = cells.nonzero()
+        starts = rows.searchsorted(np.arange(len(cells) + 1))
+        offsets, indices, data = map(NUMPY.borrow, (starts.astype(INT32), columns.astype(INT32), cells[rows, columns]))
+        storage = Storage(DeviceContext(CPU), _core.Sparse(cells.shape, offsets, indices, data), canonical=True)
+        return self._part_of(View(storage), len(shape))
+
+    def _part_of(self, part: View, dimensions: int) -> Any:
+        matrix = self._of(part, self._library)
+        matrix._binding.may_hold_zeros = self._binding.may_hold_zeros
+        if dimensions == 1:
+            return self._vector(matrix._view)
+        matrix._label = self._label if self._label in STORE_NO_ZEROS else None
+        return matrix
+
     def _read(self, context: DeviceContext, a: View, key: Key) -> Any:
         if not key.paired:
             part = _submatrix(context, a, key)
             shape = key.shape(*part.shape)
             if len(shape) == 1:
-                return self._vector(part.transpose() if key.axes == ("rows",) else part)
-            return self._of(part if shape == part.shape else part.transpose(), self._library)
-        values, shape = _values_at(context, a, key), key.shape(0, 0)
+                return self._part_of(part.transpose() if key.axes == ("rows",) else part, 1)
+            return self._part_of(part if shape == part.shape else part.transpose(), 2)
+        values, shape = _keys.values_at(context, a, key), key.shape(0, 0)
         if len(shape) < 2:
             return context.export(values) if shape else context.export(values)[0]
-        return self._of(View.of_cells(context, _arrays.reshaped(values, *shape)), self._library)
+        return self._part_of(View.of_cells(context, _arrays.reshaped(values, *shape)), 2)
 
     @uncompiled
     def __setitem__(self, key: Any, value: Any) -> None:
         """Writes a number, an array or a sparse matrix to some cells. A zero never makes a new entry."""
+        self._binding.may_hold_zeros |= self._label in STORE_NO_ZEROS
         position = self._position_to_defer(key) if isinstance(value, NUMBERS) else None
         if position and (pending := PendingCells.of(self._binding)):
-            pending.values[position] = _assignment.dense_values(value, self.dtype)[1][()]
+            dtype = self.dtype
+            is_plain = type(value) is dtype.type or (type(value) is float and dtype.kind == "f")
+            pending.values[position] = dtype.type(value) if is_plain else _assignment.dense_values(value, dtype)[1][()]
+            return
+        parsed = _keys.parse(key, self.shape)
+        if (positions := self._positions_to_defer(parsed)) and (pending := PendingCells.of(self._binding)):
+            values = _assignment.values_for(parsed, value, self.dtype)
+            pending.values.update(zip(positions, values.reshape(-1), strict=True))
             return
         with self._changing() as target:
-            _assignment.assign(target, _keys.parse(key, self.shape), value)
+            _assignment.assign(target, parsed, value)
 
     def __len__(self) -> int:
         """As in SciPy, this is what stops pandas from taking a matrix for a list of its rows."""
@@ -136,6 +168,7 @@ class Indexing(MatrixBase):
         if values.ndim > 0:
             values = values[:length]
             length = len(values)
+        self._binding.may_hold_zeros |= self._label in STORE_NO_ZEROS
         with self._changing() as target:
             if block := target.view.block:
                 context = self._context()

@@ -6,13 +6,18 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gossamer import _core, _importing
+from gossamer import _arrays, _core, _importing
 from gossamer._array_libraries import CPU, NUMPY, Dense, Library, Torch, library_of
 from gossamer._base import MatrixBase
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import INT32, INT64, Dtype
+from gossamer._moving import stored_entries, with_wide_enough_indices
 from gossamer._protocols import SparseOperand
+from gossamer._storage import View
 from gossamer._tracking import require_untracked
+
+INTEGERS = (int, np.integer)
+_ALL = slice(None)
 
 
 class IndexArray(NamedTuple):
@@ -91,7 +96,7 @@ def _classified(item: Any, shape: tuple[int, int]) -> list[Any]:
     """A slice, an int, an IndexArray, None or Ellipsis for each axis that the item stands for."""
     if item is None or item is Ellipsis or isinstance(item, slice):
         return [item]
-    if isinstance(item, (int, np.integer)):
+    if isinstance(item, INTEGERS):
         return [int(item)]
     if isinstance(item, SparseOperand) or _importing.is_foreign_sparse(item):
         return _of_sparse_mask(item, shape)
@@ -172,8 +177,13 @@ def _broadcast(subscript: IndexArray, shape: tuple[int, ...]) -> IndexArray:
 
 
 def parse(key: Any, shape: tuple[int, int]) -> Key:
-    if type(key) is tuple and len(key) == 2 and type(key[0]) is type(key[1]) is int:  # Loops ask for single cells.
-        return Key(_subscript(key[0], shape[0]), _subscript(key[1], shape[1]), True, ())
+    # Loops ask for single cells, or for a few rows or columns.
+    i, j = key if type(key) is tuple and len(key) == 2 else (key, _ALL)
+    if isinstance(i, INTEGERS) and isinstance(j, INTEGERS):
+        return Key(_subscript(int(i), shape[0]), _subscript(int(j), shape[1]), True, ())
+    if type(j) is slice and (isinstance(i, INTEGERS) or type(i) is slice):
+        rows = _subscript(i if type(i) is slice else int(i), shape[0])
+        return Key(rows, _subscript(j, shape[1]), False, ("rows", "columns") if type(i) is slice else ("columns",))
     items = _for_both_axes(key, shape)
     row_item, column_item = (item for item in items if item is not None)
     rows, columns = _subscript(row_item, shape[0]), _subscript(column_item, shape[1])
@@ -200,3 +210,10 @@ def parse(key: Any, shape: tuple[int, int]) -> Key:
     if len(axes) > 2:
         raise IndexError(f"this index gives {len(axes)} dimensions, but >2D is not supported")
     return Key(rows, columns, paired, axes)
+
+
+def values_at(context: DeviceContext, a: View, key: Key) -> _core.Array:
+    rows, columns = key.stored(context, a.transposed)
+    entries = stored_entries(context, a.canonical(context))
+    found = with_wide_enough_indices(context, [entries], lambda own: _core.values_at(context.queue, own, rows, columns))
+    return _arrays.conjugated(context, found) if a.conjugated else found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import sys
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
@@ -76,7 +77,9 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
 
     __module__ = "gossamer"  # Pickles name it.
     __slots__ = ()
-    _WAY_OUT = "call its toarray() for a dense copy, or its to_scipy() for a sparse one"
+    _WAY_OUT = "call its toarray() for a dense copy or its to_scipy() for a sparse one, or pass gossamer.as_scipy(A)"
+    maxprint = 50
+    """How many entries print() lists."""
 
     @uncompiled
     def __init__(
@@ -97,11 +100,11 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
                 raise ValueError(f"copy=False cannot share values that are converted from {source.dtype} to {wanted}")
             self._start(source._view.converted(source._context(), wanted), source._library)
         elif copy:
-            self._start(source._view.snapshot(source._context()), source._library)
+            self._start_as_copy(source)
         else:
             self._binding, self._library = source._binding, source._library
             self._transposed, self._conjugated = source._transposed, source._conjugated
-        self._coordinates = source._coordinates
+        self._label = source._label
 
     @property
     def T(self) -> Matrix:
@@ -159,11 +162,21 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
 
     @uncompiled
     def to_scipy(self) -> Any:
-        """A copy as a SciPy sparse array in the same format, or in CSR if the blocks do not divide the shape."""
+        """A copy as a SciPy sparse array in the same format.
+
+        LIL, DOK, DIA, and blocks that do not divide the shape, give CSR.
+        """
         result = _exporting.to_scipy(self.to("cpu")._view)
         return result.tocoo(copy=False) if self.format == "coo" else result
 
-    get = to_scipy  # CuPy's name
+    def get(self, key: Any = None, default: Any = 0.0) -> Any:
+        """CuPy's name for to_scipy(). For DOK it takes a (row, column), and gives that entry or `default`."""
+        return self[key] or default if self.format == "dok" and key is not None else self.to_scipy()
+
+    def __contains__(self, key: Any) -> bool:
+        if self.format != "dok":
+            self._refuse("`in` looks for a (row, column) in DOK, and for nothing in")
+        return all(0 <= k < size for k, size in zip(key, self.shape, strict=True)) and bool(self[key])
 
     @uncompiled
     def to_cupy(self) -> Any:
@@ -286,6 +299,13 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
             self._refuse("`where` cannot be")
         return ufunc(*(x._dense_beside(options["out"][0]) if isinstance(x, Matrix) else x for x in inputs), **options)
 
+    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+        """NumPy, whose functions take a matrix or refuse it.
+
+        From SciPy 1.18 on, this is what makes aslinearoperator() use ``@``, and not matvec() column by column.
+        """
+        return np
+
     def __bool__(self) -> bool:
         if self.shape != (1, 1):
             raise ValueError(
@@ -297,7 +317,7 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         return f"<gossamer.Matrix {self._summary()}>"
 
     def __str__(self) -> str:
-        return "\n".join([repr(self), *_spy.list_entries(self._view, self._context())])
+        return "\n".join([repr(self), *_spy.list_entries(self._view, self._context(), self.maxprint)])
 
     def _summary(self) -> str:
         form = self.format.upper() + (" of {} x {} blocks".format(*self.blocksize) if self.format == "bsr" else "")
@@ -310,17 +330,20 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         view = self.to("cpu")._view
         state = _pickling.state_of(view, self._view.storage.device, int(protocol)) | _edges.state_of(view.storage)
-        state["coordinates"] = self._coordinates
+        state |= {"format": self._label, "attributes": vars(self)}
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         view, device = _pickling.restore(state)
         _edges.restore(view.storage, state)
         self._start(Matrix._of(view, None).to(device)._view, None)
-        self._coordinates = bool(state.get("coordinates"))
+        self._label = state.get("format")
+        vars(self).update(state.get("attributes", {}))
 
     def __copy__(self) -> Matrix:
         return Matrix(self, copy=False)
 
-    def __deepcopy__(self, memo: object) -> Matrix:
-        return Matrix(self)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Matrix:
+        other = Matrix(self)
+        vars(other).update(deepcopy(vars(self), memo))
+        return other

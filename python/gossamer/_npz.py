@@ -15,6 +15,8 @@ from gossamer._array_libraries import NUMPY
 from gossamer._constructors import from_columns_of_diagonals
 from gossamer._dtypes import Dtype
 from gossamer._matrix import Matrix
+from gossamer._protocols import multiplies_as_matrix
+from gossamer._spmatrix import spmatrix
 from gossamer._stacking import issparse
 from gossamer._storage import is_tall
 from gossamer._streams import Stream
@@ -59,8 +61,8 @@ def read(file: Any, name: bytes, dtype: Dtype | None, max_unfilled: int) -> Matr
     return converted
 
 
-def _read(file: Any, name: bytes, max_unfilled: int) -> tuple[Matrix, str, int]:
-    """Also the format and the number of dimensions that the file gives."""
+def _read(file: Any, name: bytes, max_unfilled: int) -> tuple[Matrix, str, int, bool]:
+    """Also what the file gives as the format and the number of dimensions, and whether it was saved from an array."""
     try:
         start = file.tell()
         if not zipfile.is_zipfile(file):
@@ -75,7 +77,7 @@ def _read(file: Any, name: bytes, max_unfilled: int) -> tuple[Matrix, str, int]:
             if "format" not in arrays:
                 raise ValueError(f"it has no array 'format', only {arrays.files[:30]}")
             form = os.fsdecode(np.asarray(arrays["format"]).item())
-            return _matrix_of(arrays, form, max_unfilled), form, arrays["shape"].size
+            return _matrix_of(arrays, form, max_unfilled), form, arrays["shape"].size, bool(arrays.get("_is_array"))
     except (ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise _core.FileError(f"{_core.printable(name)}: cannot read it as SciPy's sparse .npz: {error}") from None
 
@@ -120,6 +122,7 @@ def to_bytes(a: _core.Sparse, transposed: bool) -> bytes:
         "format": b"csc" if transposed else b"csr",
         "shape": a.shape[::-1] if transposed else a.shape,
         "data": NUMPY.adopt(a.values),
+        "_is_array": True,
     }
     return _packed(arrays, compressed=True)
 
@@ -134,9 +137,11 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
         raise TypeError(f"save_npz takes a sparse matrix, not {type(matrix).__name__}")
     a = Matrix(matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).to("cpu")
     a._library = NUMPY
-    if any(size % side for size, side in zip(a.shape, a.blocksize, strict=True)):
+    if a.format in ("lil", "dok", "dia") or any(size % side for size, side in zip(a.shape, a.blocksize, strict=True)):
         a = a.tocsr()
-    arrays = {"format": a.format.encode(), "shape": tuple(matrix.shape), "data": a.data, "_is_array": True}
+    arrays = {"format": a.format.encode(), "shape": tuple(matrix.shape), "data": a.data}
+    if not multiplies_as_matrix(matrix):
+        arrays["_is_array"] = True
     if a.format != "coo":
         arrays |= {"indices": a.indices, "indptr": a.indptr}
     else:
@@ -151,8 +156,14 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
 
 @uncompiled
 def load_npz(file: Any, *, device: Any = None) -> Any:
-    """Reads a file of save_npz() or of SciPy's, from a path or an open file. The default device is the CPU."""
+    """Reads a file of save_npz() or of SciPy's, from a path or an open file. The default device is the CPU.
+
+    As in SciPy, what was saved from one of the older matrix classes gives an spmatrix. read() always gives a Matrix.
+    """
     with contextlib.nullcontext(file) if hasattr(file, "read") else open(os.fspath(file), "rb") as opened:
-        matrix, form, dimensions = _read(opened, Stream(opened).name, _core.MAX_UNFILLED)
+        matrix, form, dimensions, is_array = _read(opened, Stream(opened).name, _core.MAX_UNFILLED)
     matrix = matrix.to(device)
-    return matrix[:, 0] if dimensions == 1 else matrix.tocoo(copy=False) if form == "coo" else matrix
+    if dimensions == 1:
+        return matrix[:, 0]
+    matrix = matrix.asformat(form)
+    return matrix if is_array else spmatrix._of(matrix)

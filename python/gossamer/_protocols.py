@@ -36,7 +36,7 @@ ZERO_KEEPING_FUNCTIONS = (
     *("sin", "arcsin", "tan", "arctan", "sinh", "arcsinh", "tanh", "arctanh"),
 )
 _UNARY = {"negative": "__neg__", "positive": "__pos__", "absolute": "__abs__", "conjugate": "conj"}
-_UNARY |= {name: name for name in ZERO_KEEPING_FUNCTIONS}
+_UNARY |= {"square": "_square"} | {name: name for name in ZERO_KEEPING_FUNCTIONS}
 
 
 class _OnClassOnly:
@@ -59,6 +59,14 @@ class NotAnArray:
 
     def _refuse(self, what: str) -> NoReturn:
         raise TypeError(f"{what} a {type(self).__module__}.{type(self).__name__}; {self._WAY_OUT}")
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """numpy.bmat gives None for whatever isinstance() does not know, and looks at nothing else."""
+        caller = sys._getframe(1)
+        if caller.f_code.co_name == "bmat" and caller.f_globals["__name__"].startswith("numpy."):
+            self._refuse("numpy.bmat does not take")
+        return type(self)
 
     def __array__(self, dtype: object = None, copy: object = None) -> Any:
         if not _is_scipy_operator(sys._getframe(1)):
@@ -129,7 +137,7 @@ class SparseOperand(NotAnArray):
             return function(
                 *(np.empty(0, x.dtype) if isinstance(x, SparseOperand) else x for x in arguments), **options
             )
-        if (member := _REDUCTIONS.get(name)) and arguments and arguments[0] is self and hasattr(self, member):
+        if (member := _MEMBERS.get(name)) and arguments and arguments[0] is self and hasattr(self, member):
             return getattr(self, member)(*arguments[1:], **options)
         count, translation = _FUNCTIONS.get(name, (None, None))
         if translation is None:
@@ -150,12 +158,15 @@ def _dot(a: Any, b: Any) -> Any:
 _FUNCTIONS_OF_DTYPES = {
     f"numpy.{name}" for name in ("can_cast", "common_type", "iscomplexobj", "isrealobj", "result_type")
 }
-_REDUCTIONS = {
+_MEMBERS = {
     f"numpy.{name}": name
     for name in ("sum", "mean", "var", "std", "min", "max", "nanmin", "nanmax", "argmin", "argmax", "count_nonzero")
-} | {"numpy.amin": "min", "numpy.amax": "max", "numpy.nonzero": "nonzero"}
+} | {"numpy.amin": "min", "numpy.amax": "max", "numpy.nonzero": "nonzero", "numpy.reshape": "reshape"}
+_MEMBERS |= {"numpy.round": "_round", "numpy.around": "_round"}
 # Each has the number of arguments that it takes.
 _FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "numpy.atleast_1d": (1, lambda a: a),
+    "numpy.atleast_2d": (1, lambda a: a if a.ndim == 2 else a[None, :]),
     "numpy.dot": (2, _dot),
     "numpy.imag": (1, lambda a: a._part("imag")),
     "numpy.linalg.matmul": (2, operator.matmul),

@@ -13,12 +13,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
-from gossamer import _importing, _keys
+from gossamer import _exporting, _importing, _keys
 from gossamer._arithmetic import is_number
 from gossamer._array_libraries import library_of
+from gossamer._base import STORE_NO_ZEROS
 from gossamer._constructors import eye_array
+from gossamer._dtypes import ImaginaryPartsError
+from gossamer._keys import INTEGERS
 from gossamer._matrix import Matrix
 from gossamer._protocols import SparseOperand, as_operand, multiplies_as_matrix
+from gossamer._scipy_names import real_parts
 from gossamer._vector import Vector
 
 _REDUCTIONS = ("sum", "mean", "var", "std", "min", "max", "nanmin", "nanmax", "argmin", "argmax")
@@ -88,22 +92,32 @@ class spmatrix(SparseOperand):
     """
 
     __module__ = "gossamer"  # Pickles name it.
-    __slots__ = ("_matrix",)
+    __slots__ = ("__dict__", "__weakref__", "_matrix")
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
     _WAY_OUT = Matrix._WAY_OUT
     _IS_SPMATRIX = True
     _matrix: Matrix
 
-    def __init__(self, source: Any, shape: Any = None, dtype: Any = None, copy: bool = False) -> None:
-        self._matrix = Matrix(source, shape, dtype)
+    _CLASSES: ClassVar[dict[str, type[spmatrix]]] = {}  # by format
+
+    def __new__(cls, *arguments: Any, **options: Any) -> spmatrix:
+        return spmatrix._of(Matrix(*arguments, **options)) if cls is spmatrix else object.__new__(cls)
 
     @classmethod
     def _of(cls, matrix: Matrix) -> spmatrix:
-        wrapper = object.__new__(cls)
+        wrapper = object.__new__(cls._CLASSES[matrix.format])
         wrapper._matrix = matrix
         return wrapper
 
     def _call(self, name: str, *arguments: Any, **options: Any) -> Any:
+        if name in _REDUCTIONS and (out := options.pop("out", None)) is not None:
+            return self._reduce_into(out, name, *arguments, **options)
+        if (
+            name in ("__eq__", "__ne__")
+            and _importing.is_foreign_sparse(other := arguments[0])
+            and other.shape != self.shape
+        ):
+            return name == "__ne__"
         result = getattr(self._matrix, name)(*map(_unwrapped, arguments), **options)
         if result is self._matrix:
             return self
@@ -116,9 +130,22 @@ class spmatrix(SparseOperand):
             return _in_two_dimensions(result)
         return _wrapped(result)
 
+    def _reduce_into(self, out: Any, name: str, *arguments: Any, **options: Any) -> Any:
+        result = self._call(name, *arguments, **options)
+        if isinstance(result, spmatrix):
+            raise ValueError(f"{name}() of a sparse matrix takes no out")
+        result = result if np.ndim(result) > 0 else result.reshape(1, 1)
+        return _exporting.write_into(out, result, self._matrix._context())
+
     def __getitem__(self, key: Any) -> Any:
         result = self._matrix[key]
-        return _in_two_dimensions(result, isinstance(result, Vector) and _keys.parse(key, self.shape).axes == ("rows",))
+        if not isinstance(result, Vector):
+            return _in_two_dimensions(result)
+        line = result._row.T if _keys.parse(key, self.shape).axes == ("rows",) else result._row
+        return spmatrix._of(line.asformat(self.format) if self.format in STORE_NO_ZEROS else line)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self._matrix
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self._matrix[key] = _unwrapped(value)
@@ -144,6 +171,8 @@ class spmatrix(SparseOperand):
         return self._call("__imul__", other)
 
     def __pow__(self, power: int) -> Any:
+        if not isinstance(power, INTEGERS):
+            raise ValueError(f"the exponent of a matrix power must be an integer, not {power!r}; see power()")
         return matrix_power(self, power)
 
     def dot(self, other: Any) -> Any:
@@ -155,7 +184,9 @@ class spmatrix(SparseOperand):
         copy = self._matrix.to_scipy()
         return getattr(importlib.import_module("scipy.sparse"), f"{copy.format}_matrix")(copy)
 
-    get = to_scipy  # CuPy's name
+    def get(self, key: Any = None, default: Any = 0.0) -> Any:
+        """As Matrix.get()."""
+        return self._matrix.get(key, default) if self.format == "dok" and key is not None else self.to_scipy()
 
     def getrow(self, i: int) -> Any:
         """Row `i`, as CSR of one row."""
@@ -177,12 +208,31 @@ class spmatrix(SparseOperand):
         """The same as shape."""
         return self._matrix.shape
 
+    def set_shape(self, shape: tuple[int, int]) -> None:
+        """Reshapes the matrix in place."""
+        self._matrix = self._matrix.reshape(shape).asformat(self.format)
+
+    shape = property(get_shape, set_shape)
+
+    def getmaxprint(self) -> int:
+        """The same as maxprint."""
+        return self._matrix.maxprint
+
+    def astype(self, dtype: Any, casting: Any = "unsafe", copy: bool = True) -> Any:
+        """As Matrix.astype(), but complex values may lose their imaginary parts, with a warning."""
+        try:
+            return self._call("astype", dtype, casting, copy)
+        except ImaginaryPartsError:
+            return real_parts(self).astype(dtype, copy=False)
+
     def asfptype(self) -> Any:
         """Itself, or for booleans and integers a copy in floats."""
         return self.astype(np.result_type(self.dtype, np.float32), copy=False)
 
     def _apply_ufunc(self, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
         """``x * A`` comes here for a NumPy array x, and ``A * x`` never does."""
+        if ufunc is np.multiply and inputs[0] is self and is_number(inputs[1]):
+            return self * inputs[1]
         if ufunc in (np.multiply, np.power) and inputs[0] is self:
             self._refuse(f"use multiply() or power() for cells, since numpy.{ufunc.__name__} is ambiguous for")
         return super()._apply_ufunc(ufunc, inputs)
@@ -202,7 +252,7 @@ class spmatrix(SparseOperand):
         return str(self._matrix).replace("Matrix", "spmatrix", 1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return spmatrix, (self._matrix,)
+        return spmatrix, (self._matrix,), vars(self)
 
     if TYPE_CHECKING:  # The other members are made below.
 
@@ -228,6 +278,6 @@ for _name in (
     *(f"__{side}{name}__" for name in _CELLWISE for side in ("", "r")),
     *(f"__{name}__" for name in _OTHER_OPERATORS),
     *_COMPARISONS,
-    *("_maximum", "_minimum", "_part", "_repr_svg_", "_view"),
+    *("_maximum", "_minimum", "_part", "_repr_svg_", "_round", "_view", "__array_namespace__"),
 ):
-    setattr(spmatrix, _name, (_property if isinstance(getattr(Matrix, _name), property) else _method)(_name))
+    setattr(spmatrix, _name, (_method if callable(getattr(Matrix, _name)) else _property)(_name))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gossamer import _scipy_names
+from gossamer._arithmetic import is_number
 from gossamer._constructors import AS_FLOATS, diags_array, eye_array, random_array
 from gossamer._matrix import Matrix
 from gossamer._spmatrix import spmatrix
@@ -14,43 +15,35 @@ from gossamer._stacking import block_array
 from gossamer._vector import Vector
 
 
-class _Format(type):
-    """Calling such a class makes an spmatrix, and every spmatrix in its format counts as an instance."""
-
-    def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, spmatrix) and f"{instance.format}_matrix" == cls.__name__
-
-    def __call__(cls, *arguments: Any, **options: Any) -> spmatrix:
-        made = getattr(_scipy_names, cls.__name__.replace("matrix", "array"))(*arguments, **options)
-        return spmatrix._of(made._row if isinstance(made, Vector) else made)
-
-
 def _class_for(form: str) -> Any:
-    return _Format(f"{form}_matrix", (), {"__doc__": f"As {form}_array, but it makes an spmatrix."})
+    def start(self: spmatrix, *arguments: Any, **options: Any) -> None:
+        if arguments and is_number(arguments[0]):
+            arguments = ([[arguments[0]]], *arguments[1:])
+        made = getattr(_scipy_names, f"{form}_array")(*arguments, **options)
+        self._matrix = made._row.asformat(form) if isinstance(made, Vector) else made
+
+    members = {"__init__": start, "__module__": "gossamer", "__doc__": f"An spmatrix, made as by {form}_array."}
+    spmatrix._CLASSES[form] = type(f"{form}_matrix", (spmatrix,), members)
+    return spmatrix._CLASSES[form]
+
+
+def _test_for(form: str) -> Callable[[object], bool]:
+    def test(x: object) -> bool:
+        return isinstance(x, spmatrix._CLASSES[form])
+
+    test.__name__, test.__doc__ = f"isspmatrix_{form}", f"Whether `x` is a {form}_matrix."
+    return test
 
 
 csr_matrix, csc_matrix, coo_matrix, bsr_matrix = map(_class_for, ("csr", "csc", "coo", "bsr"))
 lil_matrix, dok_matrix, dia_matrix = map(_class_for, ("lil", "dok", "dia"))
+isspmatrix_csr, isspmatrix_csc, isspmatrix_coo, isspmatrix_bsr = map(_test_for, ("csr", "csc", "coo", "bsr"))
+isspmatrix_lil, isspmatrix_dok, isspmatrix_dia = map(_test_for, ("lil", "dok", "dia"))
 
 
 def isspmatrix(x: object) -> bool:
     """Whether `x` is an spmatrix."""
     return isinstance(x, spmatrix)
-
-
-def isspmatrix_csr(x: object) -> bool:
-    """Whether `x` is an spmatrix in CSR."""
-    return isinstance(x, csr_matrix)
-
-
-def isspmatrix_csc(x: object) -> bool:
-    """Whether `x` is an spmatrix in CSC."""
-    return isinstance(x, csc_matrix)
-
-
-def isspmatrix_coo(x: object) -> bool:
-    """Whether `x` is an spmatrix in COO."""
-    return isinstance(x, coo_matrix)
 
 
 def diags(
@@ -62,7 +55,8 @@ def diags(
     *,
     device: Any = None,
 ) -> spmatrix:
-    """As diags_array()."""
+    """As diags_array(), but DIA by default."""
+    format = format or "dia"
     return spmatrix._of(diags_array(diagonals, offsets=offsets, shape=shape, format=format, dtype=dtype, device=device))
 
 
@@ -75,8 +69,8 @@ def spdiags(data: Any, diags: Any, m: Any = None, n: int | None = None, format: 
 def eye(
     m: int, n: int | None = None, k: int = 0, dtype: DTypeLike = float, format: str | None = None, *, device: Any = None
 ) -> spmatrix:
-    """As eye_array()."""
-    return spmatrix._of(eye_array(m, n, k=k, dtype=dtype, format=format, device=device))
+    """As eye_array(), but DIA by default."""
+    return spmatrix._of(eye_array(m, n, k=k, dtype=dtype, format=format or "dia", device=device))
 
 
 def identity(n: int, dtype: DTypeLike = float, format: str | None = None, *, device: Any = None) -> spmatrix:

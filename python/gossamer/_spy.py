@@ -15,16 +15,15 @@ _MAX_BINS = 96  # along a side
 _SIDE = 288  # pixels
 _SHORTEST_SIDE = 12
 _SHADES = 6
-_MAX_LISTED = 50
 
 
-def list_entries(a: View, context: DeviceContext) -> list[str]:
+def list_entries(a: View, context: DeviceContext, limit: int) -> list[str]:
     """A line for each entry in stored order, or for the first and the last few."""
-    entries, half = stored_entries(context, a), _MAX_LISTED // 2
+    entries, half = stored_entries(context, a), limit // 2
     count = entries.values.size
     if count == 0:
         return []
-    chosen = np.arange(count) if count <= _MAX_LISTED else np.r_[:half, count - half : count]
+    chosen = np.arange(count) if count <= limit else np.r_[:half, count - half : count]
     positions = _arrays.of_integers(context, chosen)
     minors, values = (
         context.to_numpy(_core.gather(context.queue, x, positions)) for x in (entries.indices, entries.values)
@@ -33,7 +32,7 @@ def list_entries(a: View, context: DeviceContext) -> list[str]:
     rows, columns = (minors, majors) if a.transposed else (majors, minors)
     cells = zip(rows, columns, values.conj() if a.conjugated else values, strict=True)
     lines = [f"  ({i}, {j})\t{value!s}" for i, j, value in cells]
-    return lines if count <= _MAX_LISTED else [*lines[:half], "  ...", *lines[half:]]
+    return lines if count <= limit else [*lines[:half], "  ...", *lines[half:]]
 
 
 def count_entries(a: View, context: DeviceContext) -> NDArray[Any]:

@@ -66,6 +66,7 @@ class Storage:
         self._streams.add(context.queue)
         self._kept: dict[Hashable, Any] = {}
         self.uses: dict[Hashable, int] = {}  # of each kind of product
+        self.lent: dict[str, Dense] = {}  # NumPy's arrays on the same memory, since loops ask for them
         self.native = native
         self.shape = native.shape
         self.block = native.block
@@ -84,7 +85,9 @@ class Storage:
         bury_undead()
 
     def __del__(self) -> None:
-        self._streams.before_freeing(vars(self))
+        # vars() makes a dict. Python 3.12 can crash if a finalizer does that during its last collection.
+        if self._streams.are_unknown_to_pool():
+            self._streams.before_freeing(vars(self))
 
     def note_use(self, context: DeviceContext) -> None:
         if context.device != CPU:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from gossamer import _arrays, _core
+from gossamer import _arrays, _core, _exporting
 from gossamer._array_libraries import Dense, Library, as_dense, device_name, library_of
 from gossamer._device import DeviceContext
 from gossamer._matrix import Matrix
@@ -127,8 +127,10 @@ class Vector(SparseOperand):
     imag = property(lambda self: _flat(self._row.imag))
     T = property(lambda self: self)
 
-    def toarray(self) -> Dense:
-        """A dense copy on the same device."""
+    def toarray(self, order: Any = None, out: Dense = None) -> Dense:
+        """A dense copy on the same device, or in `out`."""
+        if out is not None:
+            return _exporting.write_into(out, self.toarray(), self._row._context())
         if self._dense is None:
             return self._row.toarray()[0]
         context = DeviceContext(self._dense.device, self._library)
@@ -198,7 +200,7 @@ for _name in (
     *(f"__{name}__" for name in _OTHER_OPERATORS),
     *ZERO_KEEPING_FUNCTIONS,
     *("multiply", "power", "maximum", "minimum", "_maximum", "_minimum", "conj", "conjugate", "astype", "copy", "to"),
-    *("tocsr", "tocoo", "eliminate_zeros", "sum_duplicates", "sort_indices"),
+    *("tocsr", "tocoo", "eliminate_zeros", "sum_duplicates", "sort_indices", "_square", "_round"),
 ):
     setattr(Vector, _name, _of_row(_name))
 for _name in ("sum", "mean", "var", "std", "count_nonzero", "min", "max", "nanmin", "nanmax", "argmin", "argmax"):

@@ -247,7 +247,7 @@ def test_sparse_results_along_the_rows_of_a_very_tall_matrix(place):
     for normalized in (gossamer.normalize(a, axis=1), gossamer.normalize(a.T, axis=0)):
         place.check(normalized.data, np.array([3 / 5, -1, 4 / 5]))
     assert gossamer.linalg.norm(a, np.inf) == 7
-    assert a.todok().format == "csc"
+    assert a.todok().nnz == a.nnz
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int64", "complex128"])

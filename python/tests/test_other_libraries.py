@@ -63,7 +63,8 @@ def answers(function, arguments, dense_arguments):
             # NumPy takes anything that has a dtype, but for its own arrays, where it wants one.
             assert "dtype from an array" in str(error), call
             return False
-        assert_same(found, expected, call)
+        if found is not None or expected is not None:
+            assert_same(found, expected, call)
     return True
 
 
@@ -157,7 +158,6 @@ def array_functions():
     """Less those that take a path, a stream or a setting, or that ask about a Python object and not its cells."""
     others = {"info", "test", "show_config", "show_runtime", "errstate", "printoptions", "get_include", "vectorize"}
     others |= {"load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "from_dlpack"}
-    others |= {"bmat"}  # It gives None for every type that it does not know, and offers no hook.
     for module in (np, np.linalg):
         for name in dir(module):
             if not (name.startswith(("_", "save", "set_", "seterr", "setbuf")) or name in others):

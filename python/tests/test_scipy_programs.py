@@ -287,7 +287,7 @@ def test_gossamers_own_calls_take_an_spmatrix(tmp_path):
     gossamer.write(tmp_path / "a.mtx", a)
     assert (gossamer.read(tmp_path / "a.mtx") != a).nnz == 0
     for ambiguous in (lambda: np.multiply(a, a), lambda: np.power(a, 2), lambda: np.multiply(b, a, out=np.eye(5))):
-        with pytest.raises(TypeError, match="spmatrix"):
+        with pytest.raises(TypeError, match="dia_matrix"):
             ambiguous()
 
 
