@@ -3,10 +3,9 @@
 // start.
 #pragma once
 
-#include <bit>
-
 #include "base/pattern.hpp"
 #include "cuda/common/launch.cuh"
+#include "cuda/common/search.cuh"
 
 namespace gossamer::cuda {
 
@@ -39,20 +38,12 @@ struct Tiling {
   template <int kLanes>
   __device__ PathCoordinate<I> find_coordinate(std::int64_t tile) const {
     using Unsigned = std::make_unsigned_t<I>;
-    constexpr int kDigit = std::countr_zero(unsigned{kLanes});
-    const unsigned group = kAllLanes >> (kWarpSize - kLanes) << (lane_id() & -kLanes);
     // Unsigned, the sum of a row and an offset cannot overflow.
     const auto target = static_cast<Unsigned>(
         min(static_cast<std::uint64_t>(tile * stride + base), std::uint64_t{~Unsigned{0}}));
-    Unsigned row = 0;
-#pragma unroll 1
-    for (int shift = (63 - __clzll(rows)) / kDigit * kDigit; shift >= 0; shift -= kDigit) {
-      const Unsigned digit = lane_id() % kLanes;
-      const Unsigned probe = row + (digit << shift);
-      const bool reached =
-          digit <= (rows - row) >> shift && load_constant(row_offsets + probe) + probe <= target;
-      row += static_cast<Unsigned>(max(__popc(__ballot_sync(kAllLanes, reached) & group) - 1, 0)) << shift;
-    }
+    const Unsigned row = last_reached<kLanes>(static_cast<Unsigned>(rows), [&](Unsigned probe) {
+      return load_constant(row_offsets + probe) + probe <= target;
+    });
     const I begin = load_constant(row_offsets + row) - base;
     if (static_cast<I>(row) == rows) return {rows, begin, false};
     const I end = load_constant(row_offsets + row + 1) - base;
