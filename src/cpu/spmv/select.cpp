@@ -24,12 +24,12 @@ bool has_wide_rows(const CsrView<T, I>& a) {
   for (std::int64_t sample = 0; sample < kSamples; ++sample) {
     const I* const first = a.column_indices + part_of(a.nnz - kSampledEntries, kSamples, sample).begin;
     const auto [lowest, highest] = std::minmax_element(first, first + kSampledEntries);
-    wide += *highest - *lowest >= kMaxUnstagedColumns ? 1 : 0;
+    wide += *highest - *lowest >= kMaxNarrowColumns ? 1 : 0;
   }
   return 2 * wide > kSamples;
 }
 
-/// For the stored order of a matrix with more than kMaxUnstagedColumns entries.
+/// For the stored order of a matrix with more than kMaxNarrowColumns entries.
 template <class T, class I>
 bool should_use_local_columns(const Executor& executor, const PlanInput<T, I>& input) {
   return has_wide_rows(input.a) && input.column_reuse() < kMinNearbyReuse &&
@@ -57,11 +57,11 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
     if (input.is_brief() && (width == 1 || !copies)) return nullptr;
     const CsrView<T, I>& a = input.a;
     if (width > (copies ? kMaxSellColumns : 1) || a.cols > INT32_MAX) return nullptr;
-    if (copies && a.cols > kMaxUnstagedColumns && std::max(a.rows, a.cols) <= a.nnz && a.nnz < INT32_MAX) {
+    if (copies && a.cols > kMaxNarrowColumns && std::max(a.rows, a.cols) <= a.nnz && a.nnz < INT32_MAX) {
       const bool outgrows_cache = a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
       const I* const order = outgrows_cache ? input.row_order() : nullptr;
       if (order != nullptr || should_use_local_columns(executor, input))
-        return build_staged_sell(executor, input.context, a, order);
+        return build_local_sell(executor, input.context, a, order);
     }
     if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))
       return build_sell(executor, input.context, a, copies);

@@ -13,7 +13,7 @@ std::shared_ptr<const SellMatrix<T>> build_sell(const Executor& executor, const 
 /// A copy with values and local columns, whose row k is row order[k] unless that is null. A has fewer rows
 /// and columns than entries, and those fit 32 bits.
 template <class T, class I>
-std::shared_ptr<const SellMatrix<T>> build_staged_sell(const Executor& executor, const Context& context,
+std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, const Context& context,
                                                        const CsrView<T, I>& a, const I* order);
 
 /// Groups the windows into partitions, and replaces each of `columns` by its place in its partition's list.

@@ -18,7 +18,7 @@ inline constexpr double kMinShortRowShare = 0.4;
 /// A smaller x stays in L2 whatever the order of the rows.
 inline constexpr std::int64_t kMinClusteredBytesOfX = 1 << 20;
 /// So few columns have 16-bit indices anyway.
-inline constexpr std::int64_t kMaxUnstagedColumns = 1 << 16;
+inline constexpr std::int64_t kMaxNarrowColumns = 1 << 16;
 inline constexpr std::int64_t kMaxEntriesPerPartition = 400'000;
 /// Rows in their stored order get local columns if the next few share less of their columns than this, but a
 /// partition uses each of its columns this often.

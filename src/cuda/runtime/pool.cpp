@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "cuda/runtime/capture.hpp"
 #include "cuda/runtime/executor.hpp"
@@ -25,11 +26,67 @@ bool is_allocated(cudaError_t status) {
   return true;
 }
 
+void free_in_order(void* data, CudaStream stream) noexcept {
+  if (cudaFreeAsync(data, stream) != cudaSuccess) cudaGetLastError();
+}
+
+/// The last small blocks that were freed on the default stream. Asking the driver for one again would delay a
+/// small product's first launch by a tenth of its time. Any other stream may be gone when its block must go.
+class RecentBlocks {
+ public:
+  static bool takes(std::size_t bytes, CudaStream stream) { return stream == nullptr && bytes <= kMaxBytes; }
+
+  void* take(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(blocks_, bytes, &Block::bytes);
+    if (found == blocks_.end()) return nullptr;
+    void* const data = found->data;
+    blocks_.erase(found);
+    return data;
+  }
+
+  void keep(void* data, std::size_t bytes) noexcept {
+    const std::scoped_lock lock(mutex_);
+    free_beyond(kMaxBlocks - 1);
+    blocks_.push_back({data, bytes});
+  }
+
+  /// Says whether it freed any.
+  bool clear() noexcept {
+    const std::scoped_lock lock(mutex_);
+    if (blocks_.empty() || capture_state(nullptr) != Capture::none) return false;
+    free_beyond(0);
+    return true;
+  }
+
+ private:
+  struct Block {
+    void* data;
+    std::size_t bytes;
+  };
+
+  static constexpr std::size_t kMaxBytes = std::size_t{4} << 20;
+  static constexpr std::size_t kMaxBlocks = 16;
+
+  void free_beyond(std::size_t count) noexcept {
+    for (; blocks_.size() > count; blocks_.erase(blocks_.begin()))
+      free_in_order(blocks_.front().data, nullptr);
+  }
+
+  std::mutex mutex_;
+  std::vector<Block> blocks_;
+};
+
+struct PoolHandle {
+  cudaMemPool_t pool = nullptr;
+  RecentBlocks recent;
+};
+
 /// Driver 580 crashes at a later synchronisation if a pool is destroyed while frees are queued, and their
 /// streams may be gone by then. So a pool is never destroyed, but emptied and kept for the next owner.
 struct SparePools {
   std::mutex mutex;
-  std::multimap<int, cudaMemPool_t> by_device;
+  std::multimap<int, std::unique_ptr<PoolHandle>> by_device;
 };
 
 SparePools& spare_pools() {
@@ -37,10 +94,10 @@ SparePools& spare_pools() {
   return *spare;
 }
 
-cudaMemPool_t take_spare_pool(int device) {
+std::unique_ptr<PoolHandle> take_spare_pool(int device) {
   const std::scoped_lock lock(spare_pools().mutex);
-  const auto taken = spare_pools().by_device.extract(device);
-  return taken.empty() ? nullptr : taken.mapped();
+  auto taken = spare_pools().by_device.extract(device);
+  return taken.empty() ? std::make_unique<PoolHandle>() : std::move(taken.mapped());
 }
 
 /// CUDA's stream-ordered pool.
@@ -49,25 +106,28 @@ class DriverPool final : public Pool {
   explicit DriverPool(int device) : device_(device), handle_(take_spare_pool(device)) {
     const DeviceScope scope(device);
     const CaptureExemption exemption;
-    if (handle_ == nullptr) {
+    if (handle_->pool == nullptr) {
       cudaMemPoolProps properties{};
       properties.allocType = cudaMemAllocationTypePinned;
       properties.location = {cudaMemLocationTypeDevice, device};
-      check(cudaMemPoolCreate(&handle_, &properties), "creating a GPU memory pool");
+      check(cudaMemPoolCreate(&handle_->pool, &properties), "creating a GPU memory pool");
     }
     keep_at_most(std::numeric_limits<std::size_t>::max());
   }
 
   /// Does not wait. Memory in use by queued work goes back at the first synchronisation after it.
   ~DriverPool() override {
+    const DeviceScope scope(device_, std::nothrow);
     const CaptureExemption exemption;
+    handle_->recent.clear();
     keep_at_most(0);
-    cudaMemPoolTrimTo(handle_, 0);
+    cudaMemPoolTrimTo(handle_->pool, 0);
     const std::scoped_lock lock(spare_pools().mutex);
-    spare_pools().by_device.emplace(device_, handle_);
+    spare_pools().by_device.emplace(device_, std::move(handle_));
   }
 
   void* allocate(std::size_t bytes, CudaStream stream) override {
+    if (void* data = RecentBlocks::takes(bytes, stream) ? handle_->recent.take(bytes) : nullptr) return data;
     if (capture_state(stream) != Capture::active) return allocate_in_order(bytes, stream);
     // On the captured stream this would be an allocation node, and its graph could have only one instance.
     cudaStream_t beside = nullptr;
@@ -78,35 +138,39 @@ class DriverPool final : public Pool {
     return data;
   }
 
-  void deallocate(void* data, std::size_t /*bytes*/, CudaStream stream) noexcept override {
-    if (cudaFreeAsync(data, for_any_thread(stream)) != cudaSuccess) cudaGetLastError();
+  void deallocate(void* data, std::size_t bytes, CudaStream stream) noexcept override {
+    if (RecentBlocks::takes(bytes, stream)) return handle_->recent.keep(data, bytes);
+    free_in_order(data, for_any_thread(stream));
   }
 
   std::size_t idle_bytes() const override {
     std::uint64_t reserved = 0;
     std::uint64_t used = 0;
-    cudaMemPoolGetAttribute(handle_, cudaMemPoolAttrReservedMemCurrent, &reserved);
-    cudaMemPoolGetAttribute(handle_, cudaMemPoolAttrUsedMemCurrent, &used);
+    cudaMemPoolGetAttribute(handle_->pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
+    cudaMemPoolGetAttribute(handle_->pool, cudaMemPoolAttrUsedMemCurrent, &used);
     return reserved > used ? reserved - used : 0;
   }
 
-  void trim() override { check(cudaMemPoolTrimTo(handle_, 0), "releasing GPU memory"); }
+  void trim() override {
+    if (handle_->recent.clear()) check(cudaStreamSynchronize(nullptr), "waiting for the GPU");
+    check(cudaMemPoolTrimTo(handle_->pool, 0), "releasing GPU memory");
+  }
 
  private:
   void* allocate_in_order(std::size_t bytes, CudaStream stream) {
     void* data = nullptr;
-    if (is_allocated(cudaMallocFromPoolAsync(&data, bytes, handle_, stream))) return data;
+    if (is_allocated(cudaMallocFromPoolAsync(&data, bytes, handle_->pool, stream))) return data;
     trim();
     return nullptr;
   }
 
   void keep_at_most(std::size_t bytes) const {
     std::uint64_t threshold = bytes;
-    cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &threshold);
+    cudaMemPoolSetAttribute(handle_->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
   }
 
   int device_;
-  cudaMemPool_t handle_;
+  std::unique_ptr<PoolHandle> handle_;
 };
 
 /// For a device without memory pools, as a fractional virtual GPU is. A freed block serves its stream again.

@@ -9,6 +9,8 @@
 namespace gossamer::cuda {
 namespace {
 
+constexpr int kLongBlockThreads = 2 * kWarpSize;
+
 template <class Step>
 __device__ Step load_step(const Step* address) {
   using Vector = std::conditional_t<sizeof(Step) == sizeof(int2), int2, int4>;
@@ -48,19 +50,27 @@ __device__ inline int slot_in(unsigned word, int step) {
   return static_cast<int>(word >> step * kSlotBits & kNoSlot);
 }
 
-/// The address may lie outside any array.
-__device__ inline void prefetch([[maybe_unused]] const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
+/// The one or two warps of a task. Two take its rounds alternately, so that one loads while the other adds.
+struct TaskWarps {
+  /// Between one warp's additions and the other's. Unlike __syncthreads(), they may call it in different
+  /// places.
+  __device__ void hand_over() const {
+    if (count > 1) __barrier_sync(0);
+  }
 
-/// The values of kRounds rounds are loaded together, and with them the next rounds themselves. If it
-/// `prefetches`, what comes after those travels to L2 during the additions.
+  int warp;
+  int count;
+};
+
+/// The values of kRounds rounds are loaded together, and with them the warp's next rounds themselves.
 template <class V, class I, int kRun, int kRounds>
-__device__ void add_products(const Tasks<I>& tasks, std::int64_t task, const SubWarp& group,
-                             const DeviceTermValues<V>& product, V* sums, int count, bool prefetches) {
+__device__ void replay_task(const Tasks<I>& tasks, std::int64_t task, const SubWarp& group, TaskWarps warps,
+                            const DeviceTermValues<V>& product, V* sums, Segment<I> segment, V* values) {
   using Step = KeptStep<I, kRun>;
   const RoundLayout<Step> layout(group);
-  const std::int64_t begin = load_constant(tasks.offsets + task);
+  const int batch = kRounds * layout.size;
+  const auto count = static_cast<int>(segment.size);
+  const std::int64_t begin = load_constant(tasks.offsets + task) + warps.warp * batch;
   std::int64_t left = load_constant(tasks.offsets + task + 1) - begin;
   const Step* at = static_cast<const Step*>(tasks.rounds) + begin;
   Round<Step> rounds[kRounds]{};
@@ -71,11 +81,15 @@ __device__ void add_products(const Tasks<I>& tasks, std::int64_t task, const Sub
   load_rounds();
   const V alpha = product.scale.get();
   __syncwarp();
+  bool is_first = warps.warp == 0;
+  if (is_first) {
 #pragma unroll 4
-  for (int k = group.lane; k < count; k += group.size) sums[k] = V{};
+    for (int k = group.lane; k < count; k += group.size) sums[k] = V{};
+  }
 
   const V* const own_b = product.matrix + group.lane;
-  while (left > 0) {
+  bool is_last = is_first;
+  for (; left > 0; is_first = false) {
     unsigned words[kRounds];
     Factors<V, kRun> factors[kRounds][kRoundSteps]{};
 #pragma unroll
@@ -94,20 +108,11 @@ __device__ void add_products(const Tasks<I>& tasks, std::int64_t task, const Sub
         }
       }
     }
-    at += kRounds * layout.size;
-    left -= kRounds * layout.size;
+    is_last = warps.count == 1 || left <= batch;
+    at += warps.count * batch;
+    left -= warps.count * batch;
     load_rounds();
-    if (prefetches) {
-      prefetch(reinterpret_cast<const char*>(at + kRounds * layout.size) + lane_id() * sizeof(int4) * 2);
-      prefetch(product.selector + rounds[0].steps[0].a_entry + lane_id());
-#pragma unroll
-      for (int r = 0; r < kRounds; ++r) {
-#pragma unroll
-        for (int s = 0; s < kRoundSteps; ++s) {
-          if (slot_in(rounds[r].word, s) != kNoSlot) prefetch(own_b + rounds[r].steps[s].b_entry);
-        }
-      }
-    }
+    if (!is_first) warps.hand_over();
 #pragma unroll
     for (int r = 0; r < kRounds; ++r) {
 #pragma unroll
@@ -123,33 +128,40 @@ __device__ void add_products(const Tasks<I>& tasks, std::int64_t task, const Sub
         if (slot != kNoSlot) sums[slot] = sum;
       }
     }
+    if (!is_last) warps.hand_over();
   }
   __syncwarp();
+  if (!is_last) return;
+#pragma unroll 2
+  for (int k = group.lane; k < count; k += group.size) store_once(values + segment.begin + k, sums[k]);
 }
 
-/// The long segments take so much shared memory that few warps fit in an SM, and some are the last to end. So
-/// each keeps more loads in flight.
-template <class V, class I, int kRun, bool kLong>
-__global__ void __launch_bounds__(
-    kGroupBlockThreads,
-    resident_blocks(kLong ? 4 : (kRun > 1 ? 6 : 12) / (sizeof(V) + sizeof(I) > 12 || is_complex<V> ? 2 : 1),
-                    kGroupBlockThreads))
-    replay(const __grid_constant__ Tasks<I> tasks, DeviceTermValues<V> product, V* values, int warp_sums,
-           bool follows_sibling, bool prefetches) {
-  constexpr int kRounds = !kLong ? 1 : (kRun > 1 ? 2 : 4) / (sizeof(V) + sizeof(I) > 12 ? 2 : 1);
-  follows_sibling ? run_beside_previous_kernel() : await_previous_kernel();
+/// A block for each long segment, since their costs differ widely. They take so much shared memory that few
+/// warps fit in an SM, and some are the last to end. So each warp keeps more loads in flight.
+template <class V, class I, int kRun>
+__global__ void __launch_bounds__(kLongBlockThreads, resident_blocks(8, kLongBlockThreads))
+    replay_long(const __grid_constant__ Tasks<I> tasks, DeviceTermValues<V> product, V* values) {
+  constexpr int kRounds = (kRun > 1 ? 2 : 4) / (sizeof(V) + sizeof(I) > 12 ? 2 : 1);
+  await_previous_kernel();
+  replay_task<V, I, kRun, kRounds>(tasks, blockIdx.x, SubWarp(kWarpSize),
+                                   {uniform_warp_id(), warps_in_block()}, product, shared_memory<V>(),
+                                   tasks.segments[blockIdx.x], values);
+}
+
+template <class V, class I, int kRun>
+__global__ void __launch_bounds__(kGroupBlockThreads,
+                                  resident_blocks((kRun > 1 ? 6 : 12) /
+                                                      (sizeof(V) + sizeof(I) > 12 || is_complex<V> ? 2 : 1),
+                                                  kGroupBlockThreads))
+    replay_short(const __grid_constant__ Tasks<I> tasks, DeviceTermValues<V> product, V* values,
+                 int warp_sums, bool follows_long) {
+  follows_long ? run_beside_previous_kernel() : await_previous_kernel();
   V* const own_sums = shared_memory<V>() + uniform_warp_id() * warp_sums;
-  tasks.deal(kLong ? 0 : 1, kLong ? 1 : kSegmentClasses,
-             [&](const SegmentClass& c, const SubWarp& dealt, std::int64_t task, std::int64_t number) {
-               const SubWarp group = kLong ? SubWarp(kWarpSize) : dealt;
-               const Segment<I> segment = number >= 0 ? tasks.segments[number] : Segment<I>{0, 0};
-               const auto count = static_cast<int>(segment.size);
-               V* const sums = own_sums + group.index() * c.limit + group.first;
-               add_products<V, I, kRun, kRounds>(tasks, task, group, product, sums, count,
-                                                 kLong && prefetches);
-#pragma unroll 2
-               for (int k = group.lane; k < count; k += group.size)
-                 store_once(values + segment.begin + k, sums[k]);
+  tasks.deal(1, kSegmentClasses,
+             [&](const SegmentClass& c, const SubWarp& group, std::int64_t task, std::int64_t number) {
+               replay_task<V, I, kRun, 1>(tasks, task, group, {0, 1}, product,
+                                          own_sums + group.index() * c.limit + group.first,
+                                          number >= 0 ? tasks.segments[number] : Segment<I>{0, 0}, values);
              });
   end_after_previous_kernel();
 }
@@ -163,19 +175,17 @@ void values_by_kept_slots(const Executor& executor, const TermValues<T>& product
   const Tasks<I>& tasks = static_cast<const SlotAnalysis<I>&>(analysis).tasks;
   const std::int64_t long_tasks = tasks.classes[0].tasks();
   const int sm_count = executor.properties().sm_count;
-  const auto run = [&](auto kernel, std::int64_t blocks, int warps, int warp_sums, bool follows_sibling) {
+  const auto run = [&](auto kernel, std::int64_t blocks, int warps, int block_sums, auto... more) {
     if (blocks == 0) return;
     launch(executor, kernel,
            {.blocks = blocks,
             .threads = warps * kWarpSize,
-            .shared_bytes = warps * warp_sums * sizeof(V),
+            .shared_bytes = block_sums * sizeof(V),
             .dependent_launch = true},
-           tasks, input_values(&product, 1).terms[0], on_device(out.values), warp_sums, follows_sibling,
-           long_tasks <= kMaxPrefetchingSegmentsPerSm * sm_count);
+           tasks, input_values(&product, 1).terms[0], on_device(out.values), more...);
   };
-  // Their costs differ widely, so each is a block of its own.
-  run(tasks.has_runs ? replay<V, I, kMaxRun, true> : replay<V, I, 1, true>, long_tasks, 1,
-      tasks.classes[0].warp_sums(), false);
+  run(tasks.has_runs ? replay_long<V, I, kMaxRun> : replay_long<V, I, 1>, long_tasks,
+      long_tasks <= kMaxSharedSegmentsPerSm * sm_count ? 2 : 1, tasks.classes[0].warp_sums());
 
   constexpr int kWarps = kGroupBlockThreads / kWarpSize;
   int warp_sums = 0;
@@ -185,8 +195,8 @@ void values_by_kept_slots(const Executor& executor, const TermValues<T>& product
   std::int64_t blocks = ceil_div(tasks.count() - long_tasks, kWarps);
   if (out.pattern.nnz < kMinEntriesPerTask * tasks.count())
     blocks = std::min<std::int64_t>(blocks, kLoopingBlocksPerSm * sm_count);
-  run(tasks.has_runs ? replay<V, I, kMaxRun, false> : replay<V, I, 1, false>, blocks, kWarps, warp_sums,
-      long_tasks > 0);
+  run(tasks.has_runs ? replay_short<V, I, kMaxRun> : replay_short<V, I, 1>, blocks, kWarps,
+      kWarps * warp_sums, warp_sums, long_tasks > 0);
 }
 
 #define INSTANTIATE(T, I)                                                                               \

@@ -13,8 +13,8 @@ inline constexpr int kMaxSegmentEntries = 1000;
 inline constexpr int kMaxShortInputRows = 128;
 /// A sub-warp covers the whole of an input row up to this length, and three quarters of a longer one.
 inline constexpr int kLongestWholeInputRow = 8;
-/// With fewer long segments than this for each SM, the longest sets the time, so they also prefetch.
-inline constexpr int kMaxPrefetchingSegmentsPerSm = 16;
+/// With fewer long segments than this for each SM, the longest sets the time, so two warps share each.
+inline constexpr int kMaxSharedSegmentsPerSm = 16;
 /// Where a task has fewer entries than this, starting a block costs more than its work, so a few loop
 /// instead.
 inline constexpr int kMinEntriesPerTask = 80;
