@@ -22,6 +22,9 @@ using namespace std::chrono_literals;
 // Looking at the process's threads may take this share of the time.
 constexpr int kLookPeriodsPerLook = 32;
 constexpr auto kMaxSpin = 5ms;
+// A quiet machine stalls now and then too. The team is kept while stalls take under this share of its work.
+constexpr int kWorkPerStall = 16;
+constexpr auto kMaxAllowance = 30ms;
 constexpr auto kMinBan = 16ms;
 constexpr auto kMaxBan = 8s;
 // Longer than OpenMP's threads spin, so that those which we woke are not taken for the program's doing.
@@ -112,7 +115,13 @@ void OpenMpTeam::run(int threads, Job& job) {
     next_look_ = now + kMinBan;
     return;
   }
-  if (!is_stall(now - done, done - start)) return;
+  if (!is_stall(now - done, done - start)) {
+    allowance_ = std::min<Clock::duration>(allowance_ + (done - start) / kWorkPerStall, kMaxAllowance);
+    return;
+  }
+  allowance_ -= now - done;
+  if (allowance_.count() >= 0) return;
+  allowance_ = {};
   in_use_ = false;
   const bool again = now - ban_end_ < 4 * ban_;
   ban_ = std::clamp<Clock::duration>(again ? 8 * ban_ : 8 * (now - done), kMinBan, kMaxBan);

@@ -24,13 +24,15 @@ class OpenMpTeam {
   bool sees_strangers() const { return sees_strangers_; }
   /// Called when our workers have lost their cores. Takes the team into use if its threads seem to have them.
   void consider(int threads);
-  /// Gives the team up if the job had to wait for a thread, or if other threads had been taken for it.
+  /// Gives the team up if jobs often wait for a thread, or if other threads had been taken for it.
   void run(int threads, Job& job);
 
  private:
   bool in_use_ = false;
   bool sees_strangers_ = false;
   Clock::time_point next_look_;
+  /// How long a stall may last without a ban.
+  Clock::duration allowance_{};
   Clock::time_point ban_end_;
   Clock::duration ban_{};
   /// The team's threads, once a job has shown them.

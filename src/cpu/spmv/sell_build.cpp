@@ -249,7 +249,7 @@ std::shared_ptr<const SellMatrix<T>> build_sell(const Executor& executor, const 
 
 template <class T, class I>
 std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, const Context& context,
-                                                       const CsrView<T, I>& a, const I* order) {
+                                                      const CsrView<T, I>& a, const I* order) {
   const auto row_at = [&](std::int64_t place) {
     return order != nullptr ? std::int64_t{order[place]} : place;
   };
@@ -285,11 +285,11 @@ std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, 
   return sell;
 }
 
-#define INSTANTIATE(T, I)                                                                          \
-  template std::shared_ptr<const SellMatrix<T>> build_sell(const Executor&, const Context&,        \
-                                                           const CsrView<T, I>&, bool);            \
+#define INSTANTIATE(T, I)                                                                         \
+  template std::shared_ptr<const SellMatrix<T>> build_sell(const Executor&, const Context&,       \
+                                                           const CsrView<T, I>&, bool);           \
   template std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor&, const Context&, \
-                                                                  const CsrView<T, I>&, const I*);
+                                                                 const CsrView<T, I>&, const I*);
 GOSSAMER_FOR_EACH_REAL_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cpu

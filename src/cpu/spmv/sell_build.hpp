@@ -14,7 +14,7 @@ std::shared_ptr<const SellMatrix<T>> build_sell(const Executor& executor, const 
 /// and columns than entries, and those fit 32 bits.
 template <class T, class I>
 std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, const Context& context,
-                                                       const CsrView<T, I>& a, const I* order);
+                                                      const CsrView<T, I>& a, const I* order);
 
 /// Groups the windows into partitions, and replaces each of `columns` by its place in its partition's list.
 LocalColumns number_locally(const Executor& executor, const Context& context,
