@@ -9,6 +9,11 @@
 
 namespace gossamer {
 
+struct FilterOptions {
+  /// Promises that every operand's rows are sorted and free of duplicates, which saves a check and a wait.
+  bool canonical = false;
+};
+
 namespace detail {
 
 /// A pattern, as a matrix whose values are null.
@@ -24,36 +29,39 @@ Mask<I> mask_of(const SparseOperand<T, I>& matrix) {
 
 template <class T, class I>
 CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I>& a,
-                                const SparseOperand<T, I>& b, const Mask<I>& mask);
+                                const SparseOperand<T, I>& b, const Mask<I>& mask, FilterOptions options);
 template <class T, class I>
 CsrMatrix<T, I> multiply_top_k(const Context& context, const SparseOperand<T, I>& a,
-                               const SparseOperand<T, I>& b, std::int64_t k);
+                               const SparseOperand<T, I>& b, std::int64_t k, FilterOptions options);
 template <class T, class I>
-CsrMatrix<T, I> top_k(const Context& context, const SparseOperand<T, I>& a, std::int64_t k);
+CsrMatrix<T, I> top_k(const Context& context, const SparseOperand<T, I>& a, std::int64_t k,
+                      FilterOptions options);
 
 }  // namespace detail
 
 /// The entries of A B at which `mask` has an entry too. The mask's values are not read, and may have any
 /// type.
 template <SparseLike A, SparseLike B, SparseLike M>
-auto multiply_masked(const Context& context, const A& a, const B& b, const M& mask) {
+auto multiply_masked(const Context& context, const A& a, const B& b, const M& mask,
+                     FilterOptions options = {}) {
   return detail::multiply_masked(context, detail::sparse_operand(a), detail::sparse_operand(b),
-                                 detail::mask_of(detail::sparse_operand(mask)));
+                                 detail::mask_of(detail::sparse_operand(mask)), options);
 }
 
 /// The k largest entries in each row of the real product A B. Absent cells do not compete, NaN is the largest
 /// value, and of equal values the one in the first column wins.
 template <SparseLike A, SparseLike B>
 requires std::floating_point<detail::ValueOf<A>>
-auto multiply_top_k(const Context& context, const A& a, const B& b, std::int64_t k) {
-  return detail::multiply_top_k(context, detail::sparse_operand(a), detail::sparse_operand(b), k);
+auto multiply_top_k(const Context& context, const A& a, const B& b, std::int64_t k,
+                    FilterOptions options = {}) {
+  return detail::multiply_top_k(context, detail::sparse_operand(a), detail::sparse_operand(b), k, options);
 }
 
 /// The k largest entries in each row of a real matrix, by the same rules.
 template <SparseLike A>
 requires std::floating_point<detail::ValueOf<A>>
-auto top_k(const Context& context, const A& a, std::int64_t k) {
-  return detail::top_k(context, detail::sparse_operand(a), k);
+auto top_k(const Context& context, const A& a, std::int64_t k, FilterOptions options = {}) {
+  return detail::top_k(context, detail::sparse_operand(a), k, options);
 }
 
 }  // namespace gossamer

@@ -14,28 +14,31 @@ AnySparse with_real_types(const AnySparse& a, const Function& function) {
 
 }  // namespace
 
-AnySparse multiply_masked(const Queue& queue, const AnySparse& a, const AnySparse& b, const AnySparse& mask) {
+AnySparse multiply_masked(const Queue& queue, const AnySparse& a, const AnySparse& b, const AnySparse& mask,
+                          bool canonical) {
   const Context& context = queue.context;
   AnySparse pattern = mask;
   pattern.values.dtype = Dtype::float32;
   return with_types(a, [&]<class T, class I>(T, I) {
     return adopt_sparse(queue,
                         gossamer::multiply_masked(context, a.entries<T, I>(context), b.entries<T, I>(context),
-                                                  pattern.entries<float, I>(context)));
+                                                  pattern.entries<float, I>(context), {canonical}));
   });
 }
 
-AnySparse multiply_top_k(const Queue& queue, const AnySparse& a, const AnySparse& b, std::int64_t k) {
+AnySparse multiply_top_k(const Queue& queue, const AnySparse& a, const AnySparse& b, std::int64_t k,
+                         bool canonical) {
   const Context& context = queue.context;
   return with_real_types(a, [&]<class T, class I>(T, I) {
-    return adopt_sparse(
-        queue, gossamer::multiply_top_k(context, a.entries<T, I>(context), b.entries<T, I>(context), k));
+    return adopt_sparse(queue, gossamer::multiply_top_k(context, a.entries<T, I>(context),
+                                                        b.entries<T, I>(context), k, {canonical}));
   });
 }
 
-AnySparse top_k(const Queue& queue, const AnySparse& a, std::int64_t k) {
+AnySparse top_k(const Queue& queue, const AnySparse& a, std::int64_t k, bool canonical) {
   return with_real_types(a, [&]<class T, class I>(T, I) {
-    return adopt_sparse(queue, gossamer::top_k(queue.context, a.entries<T, I>(queue.context), k));
+    return adopt_sparse(queue,
+                        gossamer::top_k(queue.context, a.entries<T, I>(queue.context), k, {canonical}));
   });
 }
 

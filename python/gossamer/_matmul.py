@@ -96,11 +96,17 @@ def _masked(context: DeviceContext, a: View, b: View, mask: View) -> View:
                 a.operand(context, dtype, width),
                 right.oriented(b.transposed, right.conjugated),
                 _core.Sparse(cells.shape, offsets, indices, cells.values),
+                _are_canonical(a, b),
             )
 
         return with_wide_enough_indices((a, b, mask), compute)
 
     return View(multiply_by_rows(context, a, b, multiply))
+
+
+def _are_canonical(*operands: View) -> bool:
+    """As far as is known without a look."""
+    return all(a.storage.canonical for a in operands)
 
 
 def _nonzero_cells(context: DeviceContext, mask: View) -> _core.Sparse:
@@ -123,8 +129,8 @@ def _top_k(context: DeviceContext, factors: list[View], k: int, dtype: Dtype) ->
     def compute(width: Dtype) -> _core.Sparse:
         operands = [x.operand(context, floats, width) for x in factors]
         if len(operands) == 1:
-            return _core.top_k(context.queue, operands[0], k)
-        return _core.multiply_top_k(context.queue, operands[0], operands[1], k)
+            return _core.top_k(context.queue, operands[0], k, _are_canonical(*factors))
+        return _core.multiply_top_k(context.queue, operands[0], operands[1], k, _are_canonical(*factors))
 
     result = with_wide_enough_indices(factors, compute)
     if is_integer(dtype):

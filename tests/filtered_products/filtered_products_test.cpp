@@ -220,7 +220,9 @@ TEST(TopKProduct, TakesRowsThatShareColumns) {
       // The reference multiplies complex numbers, which makes NaN of infinities.
       const HostCsr whole = download(multiply(context(), left, right));
       for (const std::int64_t k : {1, 10, 33})
-        EXPECT_EQ(differences(download(multiply_top_k(context(), left, right, k)), largest(whole, k)), "")
+        EXPECT_EQ(differences(download(multiply_top_k(context(), left, right, k, {.canonical = true})),
+                              largest(whole, k)),
+                  "")
             << k;
     };
     check(double{}, std::int32_t{});

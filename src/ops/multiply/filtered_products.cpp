@@ -200,7 +200,7 @@ void check_factors(const Context& context, const SparseOperand<T, I>& a, const S
 
 template <class T, class I>
 CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I>& a,
-                                const SparseOperand<T, I>& b, const Mask<I>& mask) {
+                                const SparseOperand<T, I>& b, const Mask<I>& mask, FilterOptions options) {
   check_factors(context, a, b);
   CsrView<float, I> unread = mask.stored;
   const float any_value = 0;
@@ -216,11 +216,13 @@ CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I
   // The sample is taken during the wait that follows. Duplicates hardly change it.
   const CostEstimate<I> estimate = estimate_costs<T, I>(context, pattern_of(left.view), right.view,
                                                         b.transposed, nullptr, pattern_of(cells.view()));
-  const std::vector<bool> canonical =
-      are_canonical<I>(context, {pattern_of(left.view), pattern_of(right.view), pattern_of(cells.view())});
-  if (!canonical[0]) left.make_canonical(context);
-  if (!canonical[1]) right.make_canonical(context);
-  if (!canonical[2]) cells.make_canonical(context);
+  if (!options.canonical) {
+    const std::vector<bool> canonical =
+        are_canonical<I>(context, {pattern_of(left.view), pattern_of(right.view), pattern_of(cells.view())});
+    if (!canonical[0]) left.make_canonical(context);
+    if (!canonical[1]) right.make_canonical(context);
+    if (!canonical[2]) cells.make_canonical(context);
+  }
   // Only the dimension along B's stored rows has no offsets, and so only it can be vast.
   CsrView<float, I> narrow = cells.view();
   const auto used = renumber_if_wide<I>(
@@ -248,7 +250,7 @@ CsrMatrix<T, I> multiply_masked(const Context& context, const SparseOperand<T, I
 
 template <class T, class I>
 CsrMatrix<T, I> multiply_top_k(const Context& context, const SparseOperand<T, I>& a,
-                               const SparseOperand<T, I>& b, std::int64_t k) {
+                               const SparseOperand<T, I>& b, std::int64_t k, FilterOptions options) {
   check_factors(context, a, b);
   if (k < 0) throw InvalidArgument(fmt::format("k is {}; it must not be negative", k));
   if (k == 0 || a.stored.nnz == 0 || b.stored.nnz == 0)
@@ -262,7 +264,8 @@ CsrMatrix<T, I> multiply_top_k(const Context& context, const SparseOperand<T, I>
   if (used) right.view = used->renumber(0, right.view);
   if (used && b.transposed) left.view = used->renumber(1, left.view);
   if (b.transposed) right.adopt(gossamer::to_csr(context, transposed(right.view)));
-  if (!are_canonical<I>(context, {pattern_of(right.view)})[0]) right.make_canonical(context);
+  if (!options.canonical && !are_canonical<I>(context, {pattern_of(right.view)})[0])
+    right.make_canonical(context);
 
   Array<I> offsets(context, a.rows() + 1);
   Array<I> columns(context, 0);
@@ -287,7 +290,8 @@ CsrMatrix<T, I> multiply_top_k(const Context& context, const SparseOperand<T, I>
 }
 
 template <class T, class I>
-CsrMatrix<T, I> top_k(const Context& context, const SparseOperand<T, I>& a, std::int64_t k) {
+CsrMatrix<T, I> top_k(const Context& context, const SparseOperand<T, I>& a, std::int64_t k,
+                      FilterOptions options) {
   check_sparse(context, a.stored, "A");
   const std::int64_t rows = a.rows();
   check_fits<I>(rows, 0, "rows");
@@ -296,19 +300,19 @@ CsrMatrix<T, I> top_k(const Context& context, const SparseOperand<T, I>& a, std:
   write_progression<I>(context, 0, 1, numbers.size(), numbers.data());
   run_functor(context, rows, portable::Fill<T>{Scalar<T>(1), ones.data()});
   return multiply_top_k<T, I>(context, {{rows, rows, rows, numbers.data(), numbers.data(), ones.data()}}, a,
-                              k);
+                              k, options);
 }
 
 #define INSTANTIATE(T, I)                                                              \
   template CsrMatrix<T, I> multiply_masked(const Context&, const SparseOperand<T, I>&, \
-                                           const SparseOperand<T, I>&, const Mask<I>&);
+                                           const SparseOperand<T, I>&, const Mask<I>&, FilterOptions);
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 #undef INSTANTIATE
 
-#define INSTANTIATE(T, I)                                                             \
-  template CsrMatrix<T, I> multiply_top_k(const Context&, const SparseOperand<T, I>&, \
-                                          const SparseOperand<T, I>&, std::int64_t);  \
-  template CsrMatrix<T, I> top_k(const Context&, const SparseOperand<T, I>&, std::int64_t);
+#define INSTANTIATE(T, I)                                                                           \
+  template CsrMatrix<T, I> multiply_top_k(const Context&, const SparseOperand<T, I>&,               \
+                                          const SparseOperand<T, I>&, std::int64_t, FilterOptions); \
+  template CsrMatrix<T, I> top_k(const Context&, const SparseOperand<T, I>&, std::int64_t, FilterOptions);
 GOSSAMER_FOR_EACH_REAL_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::detail
