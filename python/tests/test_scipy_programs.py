@@ -13,7 +13,7 @@ import scipy.sparse.linalg
 from hypothesis import given
 
 import gossamer
-from support import ALL_DTYPES, FORMATS, RANDOMS, SIZES, random_sparse
+from support import ALL_DTYPES, FORMATS, RANDOMS, SIZES, open_place, random_sparse
 
 PROGRAMS = []
 
@@ -315,3 +315,14 @@ def test_print_lists_the_first_and_last_entries(place):
     with contextlib.redirect_stdout(io.StringIO()) as text:
         print(gossamer.eye(10**4, dtype=int, device=place.device))
     assert text.getvalue().count("\n") == 52 and text.getvalue().endswith("(9999, 9999)\t1\n")
+
+
+@pytest.mark.parametrize("name", ["cupy_gpu"])
+def test_a_cupy_program_makes_its_matrices_on_the_gpu(name):
+    place = open_place(name)
+    import gossamer.cupy as sp
+
+    a = sp.csr_matrix(scipy.sparse.csr_matrix([[1.0, 2], [0, 3]])) + sp.eye(2) + sp.diags([4.0], [-1], shape=(2, 2))
+    assert isinstance(a, sp.csr_matrix) and not isinstance(a, sp.csc_matrix)
+    place.check(sp.vstack([a, sp.coo_matrix((1, 2))]) * place.dense([1.0, 10]), np.array([22.0, 44, 0]))
+    place.check(sp.random(3, 3, density=1, data_rvs=np.ones).sum(axis=0), np.full((1, 3), 3.0))
