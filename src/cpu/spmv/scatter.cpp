@@ -36,10 +36,10 @@ std::vector<Band> guess_bands(const Pattern<I>& a, std::int64_t parts) {
   return bands;
 }
 
-/// Adds each row, times its element of x, to `sums`, whose first element is that of the index `origin`.
+/// Adds each row, times its element of x, to `sums`, which the stored column indices index.
 template <class T, class I>
-void scatter_rows(const SparseOperand<T, I>& operand, Range rows, const T* x, T* sums, std::int64_t origin,
-                  const StreamPrefetcher prefetcher) {
+[[gnu::noinline]] void scatter_rows(const SparseOperand<T, I>& operand, Range rows, const T* x, T* sums,
+                                    const StreamPrefetcher prefetcher) {
   const CsrView<T, I> a = operand.stored;
   const bool conjugated = operand.conjugated;
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {
@@ -53,14 +53,14 @@ void scatter_rows(const SparseOperand<T, I>& operand, Range rows, const T* x, T*
 #pragma GCC unroll 8
         for (int j = 0; j < kUnroll - 1; ++j) {
           if (k + j >= entries.end) break;
-          sums[a.column_indices[k + j] - origin] += product(k + j);
+          sums[a.column_indices[k + j]] += product(k + j);
         }
         break;
       }
       // Before the stores, which might alias the values, the products can share vector instructions.
       T products[kUnroll];
       for (int j = 0; j < kUnroll; ++j) products[j] = product(k + j);
-      for (int j = 0; j < kUnroll; ++j) sums[a.column_indices[k + j] - origin] += products[j];
+      for (int j = 0; j < kUnroll; ++j) sums[a.column_indices[k + j]] += products[j];
     }
   }
 }
@@ -92,9 +92,27 @@ std::optional<Range> sum_band(const SparseOperand<T, I>& a, const Band& band, co
     if (reached.size() == 0) reached = {reach.begin, reach.begin};
     if (reach.begin < reached.begin) clear({reach.begin, std::exchange(reached.begin, reach.begin)});
     if (reach.end > reached.end) clear({std::exchange(reached.end, reach.end), reach.end});
-    scatter_rows(a, rows, x, sums, band.columns.begin + pattern.base, prefetcher);
+    scatter_rows(a, rows, x, sums - (band.columns.begin + pattern.base), prefetcher);
   }
   return reached;
+}
+
+/// On one thread, wide bands take turns in one vector of sums, which stays in cache. The bits are the same.
+template <class T, class I>
+bool multiply_bands_in_turn(const Executor& executor, const SparseOperand<T, I>& a,
+                            const std::vector<Band>& bands, const T* x, T* y, const Epilogue<T>& epilogue) {
+  const std::int64_t cols = a.stored.cols;
+  const Scratch<T> storage(executor, 2 * cols);
+  T* const totals = storage.data();
+  T* const sums = totals + cols;
+  std::fill_n(totals, cols, T(0));
+  for (const Band& band : bands) {
+    const auto reached = sum_band(a, band, x, sums, 1, false);
+    if (!reached) return false;
+    for (std::int64_t j = reached->begin; j < reached->end; ++j) totals[j] += sums[j - band.columns.begin];
+  }
+  for (std::int64_t j = 0; j < cols; ++j) epilogue.apply(totals[j], &y[j]);
+  return true;
 }
 
 /// Returns false, with y as it was, if a band has an entry outside its columns.
@@ -104,12 +122,14 @@ bool multiply_bands(const Executor& executor, const SparseOperand<T, I>& a, std:
   const std::int64_t cols = a.stored.cols;
   join_bands(bands, cols + a.stored.nnz / kEntriesPerPartialSum, kMinScatterBands);
   join_bands(bands, cols + a.stored.nnz / 2);
+  const int threads = threads_for(executor, a.stored.nnz);
+  if (threads == 1 && total_width(bands) > 2 * cols)
+    return multiply_bands_in_turn(executor, a, bands, x, y, epilogue);
   const Scratch<T> storage(executor, total_width(bands));
   std::vector<T*> sums{storage.data()};
   for (const Band& band : bands) sums.push_back(sums.back() + band.columns.size());
   std::vector<Range> reaches(bands.size());
   std::atomic<bool> failed = false;
-  const int threads = threads_for(executor, a.stored.nnz);
   parallel_tasks(threads, std::ssize(bands), [&](std::int64_t k, int) {
     if (const auto reached = sum_band(a, bands[k], x, sums[k], threads, failed)) {
       reaches[k] = *reached;
