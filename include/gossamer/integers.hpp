@@ -29,7 +29,7 @@ enum class IntegerOperator {
 
 /// One number, or an array. An axis of size 1 is repeated.
 struct IntegerOperand {
-  DenseView<const std::int64_t> cells = {};  ///< with null data for a number
+  DenseView<const std::int64_t> cells;  ///< with null data for a number
   std::int64_t number = 0;
   bool is_unsigned = false;  ///< whether the bits are those of uint64. A division is unsigned if either is.
 };

@@ -1,6 +1,6 @@
 #include "cpu/filtered_products/row_blocks.hpp"
 
-#include <functional>
+#include <memory>
 
 #include "base/type_lists.hpp"
 #include "cpu/common/row_partition.hpp"
@@ -21,6 +21,7 @@ constexpr std::int64_t kMaxVectors = 1 << 14;
 constexpr double kCostOfVectorTerm = 2.5;
 /// So many rows of B with the same columns are added in one pass, as for the unknowns at a node of a mesh.
 constexpr int kMaxEqualInputs = 3;
+constexpr std::int64_t kMinPolledEntries = 1024;
 /// With more groups, fewer cells pass the floor without being among the leaders.
 constexpr std::int64_t kGroupsPerLeader = 4;
 
@@ -101,6 +102,7 @@ class RowBlock {
     const I* const inner = scratch_.inner.data();
     for (std::int64_t input = 0; input < inputs_;) {
       const Range entries = entries_of(b_, inner[input]);
+      if (entries.size() >= kMinPolledEntries) detail::poll_interrupt();
       if (!reserve(std::min(used_ + entries.size(), b_.cols))) return false;
       int equal = 1;
       while (equal < kMaxEqualInputs && input + equal < inputs_ &&
@@ -126,7 +128,9 @@ class RowBlock {
   }
 
   static HWY_INLINE T* aligned(std::vector<T>& sums) {
-    return sums.data() + -reinterpret_cast<std::uintptr_t>(sums.data()) % sizeof(Vector) / sizeof(T);
+    void* first = sums.data();
+    std::size_t bytes = sums.size() * sizeof(T);
+    return static_cast<T*>(std::align(sizeof(Vector), sizeof(Vector), first, bytes));
   }
 
   static HWY_INLINE auto mask_of(const std::uint32_t* bits) {
@@ -201,9 +205,10 @@ class RowBlock {
 
   HWY_NOINLINE void offer_from(Vector floor) {
     const Tag tag;
+    const T* const all_sums = aligned(scratch_.sums);
     while (std::ssize(scratch_.leaders) < kHeight) scratch_.leaders.emplace_back(k_);
     for (std::int64_t place = 1; place <= used_; ++place) {
-      const T* const sums = aligned(scratch_.sums) + place * kHeight;
+      const T* const sums = all_sums + place * kHeight;
       const Vector sum = hn::Load(tag, sums);
       std::uint64_t lanes = 0;
       hn::StoreMaskBits(tag, hn::AndNot(hn::Lt(sum, floor), has_terms(sum)),
