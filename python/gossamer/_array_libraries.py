@@ -27,7 +27,7 @@ def device_name(device: int) -> str:
 
 
 class Library(abc.ABC):
-    """The defaults suit a library with NumPy's functions."""
+    """The defaults are for a library with NumPy's functions."""
 
     mutable = True
     """Whether ``x *= y`` writes into the memory of x."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gossamer import _arrays, _core, _integer_steps, _integers
+from gossamer import _arrays, _core, _integer_nodes, _integers
 from gossamer._array_libraries import CPU, Library, as_dense
 from gossamer._device import DeviceContext, require_same_device
 from gossamer._dtypes import (
@@ -21,7 +21,7 @@ from gossamer._dtypes import (
     stored_dtype,
 )
 from gossamer._entries import with_values
-from gossamer._integer_steps import IntegerSteps
+from gossamer._integer_nodes import IntegerNodes
 from gossamer._products import with_wide_enough_indices
 from gossamer._storage import MIN_TALL_ROWS, Storage, View, is_tall
 from gossamer._syntax import LITERAL, Expression, Node, parse
@@ -96,15 +96,15 @@ class Operands:
         x, dtype = self.arrays[name], stored_dtype(self.dtypes[name]) if dtype is None else dtype
         return self.context.cast(x, dtype) if isinstance(x, _core.Array) else self.context.borrow(x, dtype)
 
-    def integer_steps(self, expression: Expression) -> IntegerSteps:
-        return _integer_steps.find(expression, self._integers, self.numbers)
+    def integer_nodes(self, expression: Expression) -> IntegerNodes:
+        return _integer_nodes.find(expression, self._integers, self.numbers)
 
     def run(self, expression: Expression, explain: bool = False) -> tuple[Any, str]:
         """The result is a number, a View, or a dense array of 2 dimensions. Integers in it are exact floats."""
-        steps = self.integer_steps(expression)
+        integers = self.integer_nodes(expression)
         source = self._source(expression)
-        if steps.nodes and self.dtype.kind != "c":
-            result, explanation = self._evaluate_exactly(source, steps, explain)
+        if integers.nodes and self.dtype.kind != "c":
+            result, explanation = self._evaluate_exactly(source, integers, explain)
         else:
             result, explanation = self._evaluate(source, self.dtype, explain)
         result = self._adopt(result, source is not expression)
@@ -162,21 +162,21 @@ class Operands:
 
         return with_wide_enough_indices(self.matrices.values(), compute)
 
-    def _evaluate_exactly(self, expression: Expression, steps: IntegerSteps, explain: bool) -> tuple[Any, str]:
+    def _evaluate_exactly(self, expression: Expression, integers: IntegerNodes, explain: bool) -> tuple[Any, str]:
         """In float64, if an integer on the way is too large for float32."""
         for dtype in dict.fromkeys((self.dtype, FLOAT64)):
-            suspects = self._suspects(steps, dtype)
-            last = steps.seen_in_result if steps.seen_in_result in suspects else None
-            rounded = next((node for node in suspects if node != last and self._rounds(node, steps, dtype)), None)
+            suspects = self._suspects(integers, dtype)
+            last = integers.seen_in_result if integers.seen_in_result in suspects else None
+            rounded = next((node for node in suspects if node != last and self._rounds(node, integers, dtype)), None)
             if rounded is None:
                 # The checks above hold only for the written order of products.
                 result, explanation = self._evaluate(expression, dtype, explain, reorder=not suspects)
                 if last is None or not self._reaches(result, dtype):
-                    narrows = dtype != self.dtype and not (steps.whole and self._reaches(result, self.dtype))
+                    narrows = dtype != self.dtype and not (integers.whole and self._reaches(result, self.dtype))
                     return self._converted(result, self.dtype) if narrows else result, explanation
-        raise _integers.inexact(f"`{(rounded or steps.nodes[-1]).text}`")
+        raise _integers.inexact(f"`{(rounded or integers.nodes[-1]).text}`")
 
-    def _suspects(self, steps: IntegerSteps, dtype: Dtype) -> list[Node]:
+    def _suspects(self, integers: IntegerNodes, dtype: Dtype) -> list[Node]:
         def largest(name: str) -> float:
             if name in self.numbers:
                 return abs(as_float(self.numbers[name], name))
@@ -185,12 +185,12 @@ class Operands:
             return _arrays.magnitude(self.context, _integers.exact_floats(self.context, self.array(name), name))
 
         side = max(map(max, self.shapes().values()), default=1)
-        return _integer_steps.suspects(steps, largest, side, integer_limit(dtype))
+        return _integer_nodes.suspects(integers, largest, side, integer_limit(dtype))
 
-    def _rounds(self, node: Node, steps: IntegerSteps, dtype: Dtype) -> bool:
+    def _rounds(self, node: Node, integers: IntegerNodes, dtype: Dtype) -> bool:
         if node.arguments:
-            return bool(self._evaluate(parse(_integer_steps.reaches(node, integer_limit(dtype))), dtype)[0] > 0)
-        number = self.numbers.get(node.text, steps.literals.get(node.text))
+            return bool(self._evaluate(parse(_integer_nodes.reaches(node, integer_limit(dtype))), dtype)[0] > 0)
+        number = self.numbers.get(node.text, integers.literals.get(node.text))
         return dtype == FLOAT32 or (number is not None and float(number) != number)
 
     def _reaches(self, result: Any, dtype: Dtype) -> bool:

@@ -1,4 +1,4 @@
-"""Which steps of an expression give integers that have to be exact, and how large they can grow."""
+"""Which nodes of an expression give integers that have to be exact, and how large they can grow."""
 
 import enum
 import functools
@@ -39,21 +39,21 @@ _WELL_CONDITIONED = _SUMS | {"*", "^", "t", "abs", ""}
 
 
 class _Kind(enum.IntEnum):
-    """A step that keeps numbers whole has the greatest kind among its arguments."""
+    """A node that keeps numbers whole has the greatest kind among its arguments."""
 
     WHOLE = 0  # a Python int, a literal or a comparison of floats: like NumPy's weak scalars, it fits in with either
     INTEGER = 1
     FLOAT = 2
 
 
-class IntegerSteps(NamedTuple):
+class IntegerNodes(NamedTuple):
     nodes: tuple[Node, ...]  # those that have to be exact, each after its arguments
     literals: Mapping[str, int]
     whole: bool  # whether the result is an integer or a boolean
-    seen_in_result: Node | None  # the last step, if a result below the limit proves that it did not round
+    seen_in_result: Node | None  # the last node, if a result below the limit proves that it did not round
 
 
-def find(expression: Expression, integers: Iterable[str], numbers: Mapping[str, Any]) -> IntegerSteps:
+def find(expression: Expression, integers: Iterable[str], numbers: Mapping[str, Any]) -> IntegerNodes:
     """`integers` names the operands of integer type, and `numbers` has those that are single numbers."""
     wholes = [name for name, number in numbers.items() if isinstance(number, int)]
     negatives = [name for name in wholes if numbers[name] < 0]
@@ -65,7 +65,7 @@ def find(expression: Expression, integers: Iterable[str], numbers: Mapping[str, 
 @functools.lru_cache(maxsize=256)
 def _find(
     expression: Expression, integers: tuple[str, ...], wholes: tuple[str, ...], negatives: tuple[str, ...]
-) -> IntegerSteps:
+) -> IntegerNodes:
     # The parser keeps doubles, so only the source tells 2000 from 2e3, or shows a digit that was lost.
     written = {float(text): int(text) for text in LITERAL.findall(expression.source) if text.isdigit()}
     written = {0.0: 0, 1.0: 1, **written}
@@ -104,18 +104,18 @@ def _find(
     may_cancel = root.operation in _SUMS and not truths.issuperset(root.arguments)
     nodes = tuple(node for node in expression.nodes if node.text in exact)
     seen = root if root.arguments and not may_cancel else None
-    return IntegerSteps(nodes, literals, kinds[root.text] is not _Kind.FLOAT, seen)
+    return IntegerNodes(nodes, literals, kinds[root.text] is not _Kind.FLOAT, seen)
 
 
-def suspects(steps: IntegerSteps, largest: Callable[[str], float], side: int, limit: float) -> list[Node]:
-    """The steps that could reach `limit`, given each name's largest magnitude and the longest side of any operand."""
+def suspects(integers: IntegerNodes, largest: Callable[[str], float], side: int, limit: float) -> list[Node]:
+    """The nodes that could reach `limit`, given each name's largest magnitude and the longest side of any operand."""
     bounds: dict[str, float] = {}
     found = []
-    for node in steps.nodes:
+    for node in integers.nodes:
         if node.arguments:
             bound = _bound(node.operation, [bounds.get(x, 0.0) for x in node.arguments], float(side))
         else:
-            bound = float(node.text) if node.text in steps.literals else largest(node.text)
+            bound = float(node.text) if node.text in integers.literals else largest(node.text)
         if not bound < limit and (node.operation in _MAY_ROUND or not node.arguments):
             found.append(node)
         bounds[node.text] = bound
@@ -137,7 +137,7 @@ def _bound(operation: str, bounds: list[float], side: float) -> float:
 
 
 def reaches(node: Node, limit: float) -> str:
-    """An expression that is 1 if a step, or any partial sum within it, can reach `limit`."""
+    """An expression that is 1 if a node, or any partial sum within it, can reach `limit`."""
     sizes = [f"abs({argument})" for argument in node.arguments]
     if node.operation not in _SUMS:
         return f"max(abs({node.text}) >= {limit})"

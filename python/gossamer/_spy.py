@@ -39,7 +39,7 @@ def count_entries(a: View, context: DeviceContext) -> NDArray[Any]:
     """The stored entries or blocks in each bin of a grid over the matrix."""
     native = a.storage.native
     offsets, indices = (context.to_numpy(part) for part in (native.offsets, native.indices))
-    rows, cols = (-(-size // step) for size, step in zip(native.shape, native.block or (1, 1), strict=True))
+    rows, cols = (-(-size // side) for size, side in zip(native.shape, native.block or (1, 1), strict=True))
     down, across = (max(1, -(-size // _MAX_BINS)) for size in (rows, cols))
     counts = np.zeros((-(-rows // down), -(-cols // across)), np.int64)
     for band, first in enumerate(range(0, rows, down)):

@@ -10,7 +10,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 import gossamer
-from gossamer import _core, _integer_steps
+from gossamer import _core, _integer_nodes
 from gossamer._cellwise import NUMBERS, as_float
 from gossamer._dtypes import FLOAT64, INT64, Dtype, is_integer, result_dtype
 from gossamer._expressions import _Kind, _kind_of
@@ -132,9 +132,9 @@ class _Planner:
         dtypes = {name: self._dtypes[name] for name in operands if name in self._dtypes}
         integers = tuple(name for name, dtype in dtypes.items() if is_integer(dtype))
         numbers = {name: value for name, value in operands.items() if isinstance(value, (int, float))}
-        steps = _integer_steps.find(parse(term.text), integers, numbers)
+        found = _integer_nodes.find(parse(term.text), integers, numbers)
         only_integers = bool(dtypes) and len(integers) == len(dtypes)
-        return Types(FLOAT64 if only_integers else self._dtype, integers, steps.whole, only_integers and steps.whole)
+        return Types(FLOAT64 if only_integers else self._dtype, integers, found.whole, only_integers and found.whole)
 
     def _leaf(self, value: Any, name: str | None = None, broadcast: bool = False, integer: bool = False) -> Term:
         """`integer` marks an intermediate result of integers in floats."""

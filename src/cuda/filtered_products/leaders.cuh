@@ -7,7 +7,7 @@
 
 namespace gossamer::cuda::filtered {
 
-/// It is cut back to k once it is longer than this, so it needs space for 32 more.
+/// It is trimmed to k once it is longer than this, so it needs space for 32 more.
 __host__ __device__ inline std::int64_t longest_list(std::int64_t k) {
   return k < kWarpSize ? 2 * kWarpSize : 2 * k;
 }
@@ -69,7 +69,7 @@ struct Leaders {
     const bool leads = is_entry && Rank::of(value, column).precedes(last);
     if (!__any_sync(kAllLanes, leads)) return;
     append(leads, value, column);
-    if (count > longest_list(k)) cut_back();
+    if (count > longest_list(k)) trim();
   }
 
   /// The list may grow over the places from which the lanes have just read these.
@@ -84,7 +84,7 @@ struct Leaders {
     __syncwarp();
   }
 
-  __device__ void cut_back() {
+  __device__ void trim() {
     if (count <= k) return;
     last = count <= kWarpSize ? find_kth_of_few() : find_kth(columns, values, count, k);
     const std::int64_t before = count;

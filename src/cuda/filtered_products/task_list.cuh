@@ -36,7 +36,7 @@ struct TaskList {
         atomicMax(reinterpret_cast<Counter*>(lists.offsets + row), static_cast<Counter>(space));
       return;
     }
-    leaders.cut_back();
+    leaders.trim();
 #pragma unroll 1
     for (int at = lane_id(); lists.k <= kMaxSharedLeaders && at < leaders.count; at += kWarpSize) {
       lists.columns[first + at] = leaders.columns[at];

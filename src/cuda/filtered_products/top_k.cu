@@ -1,4 +1,4 @@
-// The top-k product. It gives each row to the kernel that suits its terms, joins the lists of the rows that
+// The top-k product. It gives each row to the right kernel for its terms, joins the lists of the rows that
 // were split, and writes the result.
 #include <bit>
 
@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(kBlockThreads)
         for (std::int64_t at = first + part * share + lane_id(); at - lane_id() < end; at += kWarpSize)
           leaders.append(at < end, at < end ? lists.values[at] : T(0), at < end ? lists.columns[at] : I{0});
       }
-      leaders.cut_back();
+      leaders.trim();
       if (lane_id() == 0) lists.lengths[parts->row] = static_cast<I>(leaders.count);
     }
   }

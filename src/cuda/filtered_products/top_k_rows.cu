@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(kBlockThreads, 3)
         continue;
       }
       scan.offer(leaders.has_last() ? leaders.floor_of_later_columns() : scan.find_floor(lists.k), leaders);
-      if (!leaders.has_last() || 2 * leaders.count >= 3 * lists.k) leaders.cut_back();
+      if (!leaders.has_last() || 2 * leaders.count >= 3 * lists.k) leaders.trim();
     }
     list.store(entries);
   });

@@ -1,5 +1,5 @@
-// A sub-warp reduces a short segment, and a warp a long one. The entries are also cut into equal chunks, and
-// a first kernel reduces those that lie inside one segment, so that the whole GPU shares a very long row.
+// A sub-warp reduces a short segment, and a warp a long one. The entries are also split into equal chunks,
+// and a first kernel reduces those that lie inside one segment, so that the whole GPU shares a very long row.
 #include <bit>
 #include <cstring>
 
