@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
-from gossamer._array_libraries import Dense
+from gossamer._array_libraries import Dense, as_dense
 from gossamer._dtypes import result_dtype
 from gossamer._matrix import Matrix
 from gossamer._reductions import measure, parse_axis, without_empty_rows
+from gossamer._restructure import normalize
 from gossamer._scipy_functions import look_up
 
 
@@ -41,4 +42,8 @@ def norm(x: Any, ord: Any = None, axis: Any = None) -> Dense:
         return sizes.sign().sum(axis)
     if ord < 0:  # One zero makes the norm 0.
         return sizes.power(ord).sum(axis) ** (1 / ord) * (sizes.count_nonzero(axis) == a.shape[axis])
-    return sizes.power(ord).sum(axis) ** (1 / ord)
+    if ord <= 1 or a.nnz == 0:
+        return sizes.power(ord).sum(axis) ** (1 / ord)
+    # The powers of the cells themselves could overflow or underflow.
+    largest, sums = sizes.max(axis).toarray(), normalize(sizes, axis, "max").power(ord).sum(axis)
+    return as_dense(sums, "")[0].module.where(largest == math.inf, largest, largest * sums ** (1 / ord))

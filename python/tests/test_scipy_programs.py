@@ -309,6 +309,13 @@ def test_norms_are_numpys(place, order, axis):
             np.testing.assert_allclose(gossamer.linalg.norm(place.dense(cells), order, axis).tolist(), expected)
 
 
+def test_no_power_in_a_norm_leaves_the_range(place):
+    a = gossamer.Matrix(place.dense([[3e200, 4e200, 5e200], [3e-200, 4e-200, 5e-200], [1, np.inf, 0], [0, 0, 0]]))
+    for order, size in ((2, 50**0.5), (3, 6)):
+        found = place.host(gossamer.linalg.norm(a, order, axis=1))
+        np.testing.assert_allclose(found, [size * 1e200, size * 1e-200, np.inf, 0], rtol=1e-14)
+
+
 def test_print_lists_the_first_and_last_entries(place):
     a = gossamer.Matrix(place.dense(np.array([[0, 1.5], [2j, 0]])))
     assert str(a.H).splitlines()[1:] == ["  (1, 0)\t(1.5-0j)", "  (0, 1)\t-2j"]
