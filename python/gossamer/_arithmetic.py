@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from gossamer import _arrays, _core, _exporting, _importing, _operators
 from gossamer._array_libraries import library_of
-from gossamer._base import MatrixBase
+from gossamer._base import STORE_NO_ZEROS, MatrixBase
 from gossamer._cellwise import NUMBERS, Operands
 from gossamer._device import DeviceContext
 from gossamer._dtypes import BOOL, INT64, is_integer, value_dtype
@@ -127,6 +127,23 @@ class Arithmetic(MatrixBase):
             else:
                 context.library.adopt(values).__itruediv__(factor)
         return self
+
+    @uncompiled
+    def _add_in_place(self, symbol: str, other: Any) -> Any:
+        """Only for LIL and DOK, as in SciPy. Python makes a new matrix for the others."""
+        if self._label not in STORE_NO_ZEROS or not isinstance(b := _operand(other), View) or b.shape != self.shape:
+            return NotImplemented
+        result = _operators.apply_operator(symbol, self._view, b, self._library)
+        if result.storage.dtype != self.dtype:
+            return self._like(result)
+        self._rebind(result)
+        return self
+
+    def __iadd__(self, other: Any) -> Any:
+        return self._add_in_place("+", other)
+
+    def __isub__(self, other: Any) -> Any:
+        return self._add_in_place("-", other)
 
     def __imul__(self, other: Any) -> Any:
         return self._scale_in_place("*", other)

@@ -200,12 +200,15 @@ class Formats(NominalFormats):
         return self._in_format(True, copy)
 
     @uncompiled
-    def tocoo(self, copy: bool = True) -> Self:
-        """A matrix whose format is "coo", to read row, col and data from. It is still stored compressed."""
+    def tocoo(self, copy: bool | None = None) -> Self:
+        """A matrix whose format is "coo", to read row, col and data from. It is still stored compressed.
+
+        By default it is a copy, unless this matrix is COO.
+        """
         if self.format == "coo":
             return self._copy() if copy else self
         a = self._view
-        result = self._in_format(a.transposed and not a.block, copy)
+        result = self._in_format(a.transposed and not a.block, copy is not False)
         result = self._seen_as(False, False) if result is self else result
         result._label = "coo"
         return result

@@ -28,7 +28,7 @@ from gossamer._vector import Vector
 _REDUCTIONS = ("sum", "mean", "var", "std", "min", "max", "nanmin", "nanmax", "argmin", "argmax")
 _CELLWISE = ("add", "sub", "truediv", "floordiv", "mod", "and", "or")
 _COMPARISONS = ("__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__")
-_OTHER_OPERATORS = ("neg", "pos", "abs", "invert", "round", "itruediv", "bool")
+_OTHER_OPERATORS = ("neg", "pos", "abs", "invert", "round", "iadd", "isub", "itruediv", "bool")
 _GIVE_NUMPY_MATRICES = ("todense", "maximum", "minimum")
 
 
@@ -171,6 +171,8 @@ class spmatrix(SparseOperand):
         return self._call("__imul__", other)
 
     def __pow__(self, power: int) -> Any:
+        if self.shape[0] != self.shape[1]:
+            raise TypeError(f"`**` is the matrix power, and shape {self.shape} is not square; see power()")
         if not isinstance(power, INTEGERS):
             raise ValueError(f"the exponent of a matrix power must be an integer, not {power!r}; see power()")
         return matrix_power(self, power)

@@ -25,6 +25,7 @@ STATEMENTS = {
         "held = a.data; a.tocsr(); held[:] = 1",
         "a.data = np.arange(4)",
         "a.sum_duplicates()",
+        "a.tocoo().data[0] = 9",
         "b = a.copy(); b.data[0] = 9; a.row[1] = 3; a = a + b",
         "a.T.data[0] = 9",
         "a = a.T.copy()",
@@ -41,6 +42,7 @@ STATEMENTS = {
         "a.rows[1].pop(); a.data[1].pop(); a[3, 0] = 5",
         "a[np.ix_([1, 2], [0, 3])] += np.ones((2, 2)); a[np.ix_([2, 0], [0, 3])] += np.ones((2, 2))",
         "a[2, 2] = 0; a = a[1:3]",
+        "b = a; b += a.T; b[0, 0] = 0",
     ],
     "dok": ["a[0, 0] = 0; a[1, 2] = a.get((1, 3), 8) + a.get((1, 2), 8) + ((0, 2) in a) + ((0, 1) in a)"],
     "dia": [
