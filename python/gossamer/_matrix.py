@@ -158,7 +158,7 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         source, target = matrix._context(), DeviceContext(number)
         storage = Storage(target, _importing.copied(source, target, a.storage.native), canonical=a.storage.canonical)
         _edges.inherit(storage, a.storage, source, target)
-        return self._like(a._replace(storage=storage))
+        return matrix._moved(a._replace(storage=storage), source, target)
 
     @uncompiled
     def to_scipy(self) -> Any:

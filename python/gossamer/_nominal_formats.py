@@ -11,9 +11,10 @@ import numpy as np
 from gossamer import _core, _entries
 from gossamer._array_libraries import Dense, as_dense
 from gossamer._base import MatrixBase
-from gossamer._device import require_same_device
+from gossamer._device import DeviceContext, require_same_device
 from gossamer._format_arrays import Diagonals, FormatArrays, RowLists, Triplets
 from gossamer._protocols import as_operand
+from gossamer._storage import View
 from gossamer._tracking import uncompiled
 
 if TYPE_CHECKING:
@@ -95,6 +96,18 @@ class NominalFormats(MatrixBase):
         if name == "data":  # Its type is the matrix's. If the other arrays do not fit it yet, the next use says so.
             with contextlib.suppress(ValueError):
                 arrays.write_into(self._binding)
+
+    def _moved(self, view: View, source: DeviceContext, target: DeviceContext) -> Self:
+        """This matrix, whose storage has been copied to another device."""
+        other, arrays = self._like(view), self._binding.arrays
+        if isinstance(arrays, Triplets) and not self._conjugated and target.has_library:
+            own = arrays.for_copy(self._transposed).arrays
+            copies = {
+                name: source.borrow_flat(x, source.library.dtype_of(x)).copy(source.queue, target.queue)
+                for name, x in own.items()
+            }
+            other._binding.arrays = Triplets({name: target.export(x) for name, x in copies.items()})
+        return other
 
     def _with_offsets(self, offsets: Sequence[int]) -> Self:
         """Gives a new DIA matrix these diagonals, in this order."""

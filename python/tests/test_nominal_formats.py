@@ -111,6 +111,8 @@ def test_triplets_and_diagonals_are_on_the_matrixs_device(place):
     a = gossamer.coo_array((place.dense(data), (place.dense(row), place.dense(col))))
     a.data *= place.dense([1.0, 10, 100, 1000])
     place.check(a.row, np.array(row))
+    assert a.T.to("cpu").col.tolist() == row
+    assert gossamer.coo_array(TRIPLETS).to(place.device).data.tolist() == data
     place.check(a.toarray(), np.array([[0, 20, 0], [0, 0, 300], [4001.0, 0, 0]]))
     b = a.todia()
     b.data[1] += 1
