@@ -67,6 +67,10 @@ def cases(source: Any, xp: Any, sparse: Any) -> dict[str, Case]:
         )
     )
     our_full, block = gossamer.Matrix(their_full), xp.ones((width, 16), source.dtype)
+    kept = xp.asarray(random.random(side * side) < 0.98)
+    offsets = xp.pad(kept.reshape(side, side).sum(1).cumsum(), (1, 0)).astype("int32")
+    their_crowded = csr((their_full.data[kept], their_full.indices[kept], offsets), shape=(side, side))
+    our_crowded = gossamer.Matrix(their_crowded)
     linalg = importlib.import_module(f"{sparse.__name__}.linalg")
     return {
         "row slice": Case(lambda a: a[height // 4 : 3 * height // 4]),
@@ -91,8 +95,11 @@ def cases(source: Any, xp: Any, sparse: Any) -> dict[str, Case]:
         "wrap and multiply": Case(lambda a: csr(a, copy=True) @ x, lambda _: gossamer.Matrix(theirs) @ x),
         "share and multiply": Case(lambda a: csr(a) @ x, lambda _: gossamer.Matrix(theirs, copy=False) @ x),
         "full toarray": Case(lambda _: their_full.toarray(), lambda _: our_full.toarray()),
+        "98% full toarray": Case(lambda _: their_crowded.toarray(), lambda _: our_crowded.toarray()),
         "operator matmat": Case(
-            lambda a: linalg.aslinearoperator(a).matmat(block), lambda a: gossamer.aslinearoperator(a).matmat(block)
+            lambda a: linalg.aslinearoperator(a).matmat(block),
+            # CuPy's would multiply one column at a time.
+            lambda a: (linalg if xp is np else gossamer).aslinearoperator(a).matmat(block),
         ),
     }
 
