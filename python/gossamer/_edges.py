@@ -26,8 +26,7 @@ def build(shape: object, edge_index: Dense) -> Storage:
     nodes = library.convert(edge_index, found if found == INT32 else INT64)
     ones = library.ones((nodes.shape[1],), FLOAT32, context.device)
     offsets, indices, permutation = _core.pattern_from_edges(context.queue, sizes, library.module.to_dlpack(nodes))
-    # The offsets are part of a longer array, which torch.export.save warns about.
-    storage = Storage(context, _core.Sparse(sizes, context.copy(offsets), indices, library.borrow(ones)))
+    storage = Storage(context, _core.Sparse(sizes, offsets, indices, library.borrow(ones)))
     storage.edges = permutation
     return storage
 

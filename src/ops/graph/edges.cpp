@@ -1,5 +1,4 @@
-// Sorting edges by target is transposing a pattern of one row. That takes one launch for a sampled graph, and
-// gathers the edges that are out of range in a last row, so a single wait finds them.
+// Sorting edges by target is transposing a pattern of one row, which takes one launch for a sampled graph.
 #include "portable/edges.hpp"
 
 #include <fmt/core.h>
@@ -30,17 +29,19 @@ namespace {
 template <class I>
 OwnedPattern sort_by_target(const Context& context, const portable::Edges& edges) {
   const std::int64_t count = edges.nodes.cols;
-  const Scratch<I> list(context.executor(), count + 2);
+  if (count > 0 && edges.rows == 0) refuse_edge(context, edges, 0);
+  const Scratch<I> list(context.executor(), count + 3);
   I* const targets = list.data();
   I* const ends = targets + count;
-  run_functor(context, count, portable::ListTargets<I>{edges, ends, targets});
+  I* const first_outside = ends + 2;
+  run_functor(context, count, portable::ListTargets<I>{edges, ends, targets, first_outside});
   const auto sorted =
-      std::make_shared<TransposedPattern<I>>(context, Pattern<I>{1, edges.rows + 1, count, ends, targets});
+      std::make_shared<TransposedPattern<I>>(context, Pattern<I>{1, edges.rows, count, ends, targets});
   I* const columns = sorted->column_indices.data();
   const I* const positions = sorted->sources.data();
-  run_functor(context, count, portable::GatherSources<I>{edges, positions, columns});
-  if (const I inside = context.executor().read(sorted->row_offsets.data() + edges.rows); inside < count)
-    refuse_edge(context, edges, context.executor().read(positions + inside));
+  run_functor(context, count, portable::GatherSources<I>{edges, positions, columns, first_outside});
+  if (const I edge = count > 0 ? context.executor().read(first_outside) : 0; edge < count)
+    refuse_edge(context, edges, edge);
   return {{edges.rows, edges.cols, count, data_type<I>(), sorted->row_offsets.data(), columns, 0,
            context.memory(), positions},
           sorted};
@@ -53,7 +54,7 @@ OwnedPattern pattern_from_edges(const Context& context, std::int64_t rows, std::
                                 const BatchInput& edges) {
   using namespace detail;
   check_shape({rows, cols}, "the pattern");
-  check_fits<std::int64_t>(rows, 2, "rows");
+  check_fits<std::int64_t>(rows, 1, "rows");
   if (edges.type != DataType::int32 && edges.type != DataType::int64)
     throw InvalidArgument(fmt::format("edges is {}, but must be int32 or int64", name_of(edges.type)));
   if (edges.batch != 1 || edges.rows != 2) {
@@ -61,7 +62,7 @@ OwnedPattern pattern_from_edges(const Context& context, std::int64_t rows, std::
                                       edges.batch, edges.rows));
   }
   check_elements(context, edges, "edges");
-  if (std::max({rows + 1, cols, edges.cols}) <= std::numeric_limits<std::int32_t>::max())
+  if (std::max({rows, cols, edges.cols}) <= std::numeric_limits<std::int32_t>::max())
     return sort_by_target<std::int32_t>(context, {edges, rows, cols});
   return sort_by_target<std::int64_t>(context, {edges, rows, cols});
 }
