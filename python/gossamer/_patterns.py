@@ -1,6 +1,6 @@
 """The patterns that the graph operations take, made from a matrix's arrays and kept with it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from gossamer import _core, _importing, _tensors
@@ -56,26 +56,34 @@ class Patterns:
         A pattern for a sum in half precision is `tiled`.
         """
         context, a = self._context, View(self._storage, transposed != self._transposed)
-        kind, pattern = (self._by_edges, tiled), _kept(context, a, self._by_edges)
-        return _planned_if_due(context, a, kind, _tiled(context, a, kind, pattern) if tiled else pattern, gathered)
+        return _prepared(context, a, self._by_edges, tiled, gathered)
 
 
 def with_own_values(context: DeviceContext, a: View, gathered: int) -> tuple[_core.Pattern, Dense]:
     """A pattern for a product of `a` in half precision, and its values as float32."""
     storage = a.storage
     if not storage.block and (not storage.constant or a.is_tall):
-        pattern = _tiled(context, a, (False, True), _kept(context, a, False))
-        return _planned_if_due(context, a, (False, True), pattern, gathered), storage.tensors.values.float()
+        return _prepared(context, a, False, True, gathered), storage.tensors.values.float()
 
     # A copy of a transpose has its values in order.
-    def make() -> tuple[_core.Pattern, Dense]:
+    def make(context: DeviceContext) -> tuple[_core.Pattern, Dense]:
         rows = a.rows(context, FLOAT32)
         return _core.Pattern.of(context.queue, rows, None), _TORCH.adopt(rows.values)
 
     if not storage.constant:
-        return make()
-    pattern, values = storage.keep(context, ("half product", a.transposed), make)
-    return _planned_if_due(context, a, "own", _tiled(context, a, "own", pattern), gathered), values
+        return make(context)
+
+    def kept(context: DeviceContext) -> tuple[_core.Pattern, Dense]:
+        return storage.keep(context, ("half product", a.transposed), lambda: make(context))
+
+    pattern = _tiled(context, a, "own", lambda context: kept(context)[0])
+    return _planned_if_due(context, a, "own", pattern, gathered), kept(context)[1]
+
+
+def _prepared(context: DeviceContext, a: View, by_edges: bool, tiled: bool, gathered: int) -> _core.Pattern:
+    kind = by_edges, tiled
+    pattern = _tiled(context, a, kind, lambda on: _kept(on, a, by_edges)) if tiled else _kept(context, a, by_edges)
+    return _planned_if_due(context, a, kind, pattern, gathered)
 
 
 def _rebuild_with_edges(offsets: Dense, indices: Dense, edges: Dense, shape: Sequence[int]) -> Storage:
@@ -100,12 +108,19 @@ def _kept(context: DeviceContext, a: View, by_edges: bool) -> _core.Pattern:
     return storage.keep(context, ("pattern", a.transposed, by_edges), make)
 
 
-def _tiled(context: DeviceContext, a: View, kind: Hashable, pattern: _core.Pattern) -> _core.Pattern:
+def _tiled(
+    context: DeviceContext, a: View, kind: Hashable, find: Callable[[DeviceContext], _core.Pattern]
+) -> _core.Pattern:
     """Tiles change the sums, so the first product looks for them. A list of edges is not worth that wait."""
     storage, key = a.storage, ("tiles", a.transposed, kind)
-    if storage.edges is not None or (not storage.has_kept(key) and context.queue.capturing):
-        return pattern
-    return storage.keep(context, key, lambda: pattern.tiled(context.queue))
+    if storage.edges is not None:
+        return find(context)
+    if not storage.has_kept(key) and context.queue.capturing:
+        # A capture cannot wait, but another stream can, and the arrays that it reads are complete.
+        cuda = _TORCH.module.cuda
+        with cuda.stream(cuda.Stream(storage.device)):
+            return _tiled(a.context(_TORCH), a, kind, find)
+    return storage.keep(context, key, lambda: find(context).tiled(context.queue))
 
 
 def _planned_if_due(

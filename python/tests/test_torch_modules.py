@@ -13,6 +13,7 @@ torch = pytest.importorskip("torch")
 
 from torch.testing import assert_close  # noqa: E402
 
+import gossamer  # noqa: E402
 from gossamer.torch import attention, from_edge_index, sddmm, softmax, spmm  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings(
@@ -155,6 +156,27 @@ def test_a_whole_step_is_captured_in_a_cuda_graph(gpu_place):
     x *= 0.5
     captured.replay()
     assert_close(results, with_gradient(model, x))
+
+
+@pytest.mark.parametrize("gpu_place", ["torch_gpu"], indirect=True)
+@pytest.mark.parametrize("own_values", [True, False])
+def test_a_first_product_has_the_same_bits_in_a_cuda_graph(gpu_place, own_values):
+    # Full blocks, and enough of them for tensor cores, which add in another order.
+    nodes, device = 1 << 15, gpu_place.device
+    indices = (torch.arange(nodes, device=device)[:, None] // 32 * 32 + torch.arange(32, device=device)).flatten()
+    arrays = torch.randn(32 * nodes, device=device), indices, 32 * torch.arange(nodes + 1, device=device)
+    x, gradient = torch.randn(2, nodes, 128, device=device, dtype=torch.bfloat16)
+
+    def step(a):
+        y = spmm(a, leaf := x.detach().requires_grad_(), None if own_values else arrays[0])
+        return y.detach(), *torch.autograd.grad(y, leaf, gradient)
+
+    fresh, used = (gossamer.Matrix(arrays, shape=(nodes, nodes)) for _ in range(2))
+    expected, captured = step(used), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
+        results = step(fresh)
+    captured.replay()
+    assert_close((results, step(fresh)), (expected, expected), rtol=0, atol=0)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # On a GPU it recommends torch-scatter.
