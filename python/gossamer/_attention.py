@@ -15,7 +15,7 @@ from gossamer._torch_operator import Operator
 
 
 class _Unfused:
-    """The steps of attention one by one, in the sum type."""
+    """The three operations of attention one by one, in the sum type."""
 
     def __init__(self, q: Tensor, k: Tensor, rest: Sequence[Any]) -> None:
         *self._graph, self.scale = rest
@@ -64,11 +64,11 @@ class _Attention(_OverHeads):
 
     def tangent(self, operands: Sequence[Any], rest: Sequence[Any], tangents: Sequence[Any]) -> Any:
         (q, k, v), (of_q, of_k, of_v) = operands, tangents
-        steps, by_weights = _Unfused(q, k, rest), None
+        unfused, by_weights = _Unfused(q, k, rest), None
         if of_q is not None or of_k is not None:
-            of_scores = add_present(steps.dots(of_q, k), steps.dots(q, of_k))
-            by_weights = steps.product(steps.through_softmax(of_scores), v)
-        return add_present(by_weights, None if of_v is None else steps.product(steps.weights, of_v)).to(q.dtype)
+            of_scores = add_present(unfused.dots(of_q, k), unfused.dots(q, of_k))
+            by_weights = unfused.product(unfused.through_softmax(of_scores), v)
+        return add_present(by_weights, None if of_v is None else unfused.product(unfused.weights, of_v)).to(q.dtype)
 
 
 class _AttentionBackward(_OverHeads):
@@ -91,9 +91,13 @@ class _AttentionBackward(_OverHeads):
 
     def composed(self, *arguments: Any) -> Any:
         q, k, v, gradient, *rest = arguments
-        steps = _Unfused(q, k, rest)
-        slopes = steps.through_softmax(steps.dots(gradient, v))
-        results = steps.product(slopes, k), steps.product(slopes, q, True), steps.product(steps.weights, gradient, True)
+        unfused = _Unfused(q, k, rest)
+        slopes = unfused.through_softmax(unfused.dots(gradient, v))
+        results = (
+            unfused.product(slopes, k),
+            unfused.product(slopes, q, True),
+            unfused.product(unfused.weights, gradient, True),
+        )
         return tuple(y.to(q.dtype) for y in results)
 
 

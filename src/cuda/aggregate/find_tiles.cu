@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t kMinEntriesPerTile = 112;
 /// One warp takes a whole window, so none may be more than a small part of the work.
 constexpr std::int64_t kMinWindows = 1024;
-/// Tensor cores cut their sums off where they should round, which must not add up.
+/// Tensor cores truncate their sums where they should round, which must not add up.
 constexpr std::int64_t kMaxTilesPerWindow = 256;
 constexpr unsigned kNoColumn = UINT32_MAX;
 

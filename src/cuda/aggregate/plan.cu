@@ -40,6 +40,7 @@ static_assert((kMaxChunkWeight >> kWindowWeightLog2) + 1 < 1 << (kKeyBits - kCla
 
 struct LongRows {
   unsigned split_count;
+  unsigned segment_count;
   unsigned longest;
 };
 
@@ -54,6 +55,7 @@ struct MeasureRows {
   Visits visits;
   LongRows* found;
   unsigned* split_rows;
+  unsigned* segment_numbers;
 
   __device__ void operator()(std::int64_t visit) const {
     const SplitRows& a = visits.a;
@@ -64,6 +66,9 @@ struct MeasureRows {
     if (parts == 1) return;
     split_rows[atomicAdd(&found->split_count, 1U)] = row;
     atomicMax(&found->longest, a.length(row));
+    const RowSegments segments = a.segments_of(row);
+    const unsigned first = atomicAdd(&found->segment_count, parts);
+    for (unsigned k = 0; k < parts; ++k) segment_numbers[segments.sample(k)] = first + k;
   }
 };
 
@@ -74,45 +79,45 @@ struct ListParts {
   bool keeps_rows_together;
   RowEntries* parts;
   std::int64_t* keys;
-  std::int64_t* slots;
+  std::int64_t* places;
 
   __device__ void operator()(std::int64_t visit) const {
     const SplitRows& a = visits.a;
-    const std::int64_t slot = visits.parts_before[visit];
+    const std::int64_t place = visits.parts_before[visit];
     const std::int64_t weight = visits.weight_before[visit];
-    if (const RowEntries whole = a.short_row(visit); whole.exists()) return put(slot, whole, weight);
+    if (const RowEntries whole = a.short_row(visit); whole.exists()) return put(place, whole, weight);
     const unsigned row = a.order.map(static_cast<unsigned>(visit));
     const RowSegments segments = a.segments_of(row);
     for (unsigned k = 0; k < segments.count; ++k) {
       const RowEntries part = a.segment(row, segments, k);
-      put(slot + k, part, weight + (keeps_rows_together ? 0 : part.begin - (a.offsets[row] - a.base)));
+      put(place + k, part, weight + (keeps_rows_together ? 0 : part.begin - (a.offsets[row] - a.base)));
     }
   }
 
-  __device__ void put(std::int64_t slot, const RowEntries& part, std::int64_t weight) const {
+  __device__ void put(std::int64_t place, const RowEntries& part, std::int64_t weight) const {
     const SplitRows& a = visits.a;
     const bool takes_warp = a.takes_warp(part);
     const std::int64_t window = takes_warp ? 0 : 1 + (weight % chunk_weight >> kWindowWeightLog2);
     // Segments have class 0 to themselves, so the stable sort leaves those of a row side by side.
-    const int steps = takes_warp ? part.count >> (a.span_log2 - kWarpSizeLog2) : ceil_div(part.count, 4);
-    const int length_class = part.is_whole() ? max(kLastClass - steps, 1) : 0;
-    parts[slot] = part;
-    keys[slot] = weight / chunk_weight << kKeyBits | window << kClassBits | length_class;
-    slots[slot] = slot;
+    const int iterations = takes_warp ? part.count >> (a.span_log2 - kWarpSizeLog2) : ceil_div(part.count, 4);
+    const int length_class = part.is_whole() ? max(kLastClass - iterations, 1) : 0;
+    parts[place] = part;
+    keys[place] = weight / chunk_weight << kKeyBits | window << kClassBits | length_class;
+    places[place] = place;
   }
 };
 
 struct PlaceParts {
   const RowEntries* listed;
   const std::int64_t* sorted_keys;
-  const std::int64_t* sorted_slots;
+  const std::int64_t* sorted_places;
   std::int64_t count;
   std::int64_t chunks;
   RowEntries* parts;
   ChunkBounds* bounds;
 
   __device__ void operator()(std::int64_t k) const {
-    if (k < count) parts[k] = listed[sorted_slots[k]];
+    if (k < count) parts[k] = listed[sorted_places[k]];
     if (k > chunks) return;
     bounds[k] = {lower_bound(sorted_keys, std::int64_t{0}, count, k << kKeyBits),
                  lower_bound(sorted_keys, std::int64_t{0}, count, k << kKeyBits | 1 << kClassBits)};
@@ -127,14 +132,14 @@ void sort_into_chunks(const Executor& executor, const Visits& visits, std::int64
   const Scratch<RowEntries> listed(executor, count);
   const Scratch<std::int64_t> pairs(executor, 4 * count);
   std::int64_t* const keys = pairs.data();
-  std::int64_t* const slots = keys + count;
-  std::int64_t* const sorted_keys = slots + count;
-  std::int64_t* const sorted_slots = sorted_keys + count;
+  std::int64_t* const places = keys + count;
+  std::int64_t* const sorted_keys = places + count;
+  std::int64_t* const sorted_places = sorted_keys + count;
   for_each(executor, visits.a.rows,
-           ListParts{visits, chunk_weight, list.max_segments > 0, listed.data(), keys, slots});
-  sort_pairs(executor, keys, slots, count, (chunks << kKeyBits) - 1, sorted_keys, sorted_slots);
+           ListParts{visits, chunk_weight, list.max_segments > 0, listed.data(), keys, places});
+  sort_pairs(executor, keys, places, count, (chunks << kKeyBits) - 1, sorted_keys, sorted_places);
   for_each(executor, std::max(count, chunks + 1),
-           PlaceParts{listed.data(), sorted_keys, sorted_slots, count, chunks, list.parts.data(),
+           PlaceParts{listed.data(), sorted_keys, sorted_places, count, chunks, list.parts.data(),
                       list.bounds.data()});
 }
 
@@ -148,13 +153,16 @@ std::shared_ptr<const Analysis> analyze_pattern(const Executor& executor, const 
   const Visits visits{a, sums.data(), sums.data() + pattern.rows + 1};
   const Scratch<LongRows> found(executor, 1);
   const Scratch<unsigned> split_rows(executor, a.samples);
+  const auto plan = std::make_shared<PatternPlan>(context);
+  plan->segment_numbers = {context, a.samples};
   executor.set_bytes(found.data(), 0, sizeof(LongRows));
-  for_each(executor, pattern.rows, MeasureRows{visits, found.data(), split_rows.data()});
+  for_each(executor, pattern.rows,
+           MeasureRows{visits, found.data(), split_rows.data(), plan->segment_numbers.data()});
   const std::int64_t parts = counts_to_offsets(executor, visits.parts_before, pattern.rows, 0);
   const std::int64_t weight = counts_to_offsets(executor, visits.weight_before, pattern.rows, 0);
   const LongRows long_rows = executor.read(found.data());
 
-  const auto plan = std::make_shared<PatternPlan>(context);
+  plan->segment_count = long_rows.segment_count;
   plan->split_rows = {context, long_rows.split_count};
   executor.copy(plan->split_rows.data(), split_rows.data(), long_rows.split_count * sizeof(unsigned));
 

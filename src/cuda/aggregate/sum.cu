@@ -73,7 +73,7 @@ struct PlainTerms : WeightedVectors<E, float, N> {
   PackedInput<> x;
   Result result;
 
-  static bool suits(const detail::RowSums& job, const Subwarps& subwarps) {
+  static bool should_use(const detail::RowSums& job, const Subwarps& subwarps) {
     const Sums<float, N> sums(job);
     const bool has_plain_values = job.values.data != nullptr && job.values.type == DataType::float32 &&
                                   job.values.row_stride == 1 && job.a.positions == nullptr;
@@ -182,8 +182,8 @@ void sum_all_terms(const Executor& executor, const detail::RowSums& job) {
     if (should_use_tensor_cores(job)) return sum_tiles(executor, job);
     using OneLine = PlainTerms<E, 3>;
     using TwoLines = PlainTerms<E, 4>;
-    if (OneLine::suits(job, subwarps)) return reduce_rows(executor, job.a, subwarps, OneLine(job));
-    if (TwoLines::suits(job, subwarps)) return reduce_rows(executor, job.a, subwarps, TwoLines(job));
+    if (OneLine::should_use(job, subwarps)) return reduce_rows(executor, job.a, subwarps, OneLine(job));
+    if (TwoLines::should_use(job, subwarps)) return reduce_rows(executor, job.a, subwarps, TwoLines(job));
   }
   reduce_rows(executor, job.a, subwarps, terms);
 }

@@ -17,7 +17,7 @@ constexpr int kLineVectors = 8;
 constexpr int kOwnColumns = 4;
 constexpr int kOwnRows = 2;
 /// A float32 is the sum of this many bfloat16.
-constexpr int kMaxPieces = 3;
+constexpr int kMaxSummands = 3;
 
 /// d += a b, for 16 x 16 and 16 x 8 elements of E.
 template <class E>
@@ -89,15 +89,15 @@ struct TileProduct {
 
 /// Takes the leading bits of the weights as a lane's part of the left factor, and leaves the rest.
 template <class E>
-__device__ bool split_off(float (&weights)[kOwnRows][kOwnColumns], unsigned (&pieces)[4]) {
+__device__ bool split_off(float (&weights)[kOwnRows][kOwnColumns], unsigned (&leading)[4]) {
   bool has_rest = false;
 #pragma unroll
   for (int k = 0; k < 4; ++k) {
     float* const pair = weights[k % 2] + k / 2 * 2;
-    pieces[k] = narrow_pair<E>(pair);
+    leading[k] = narrow_pair<E>(pair);
 #pragma unroll
     for (int j = 0; j < 2; ++j) {
-      pair[j] -= Vector<E, 2>{pieces[k]}.template get<float>(j);
+      pair[j] -= Vector<E, 2>{leading[k]}.template get<float>(j);
       has_rest |= pair[j] != 0;
     }
   }
@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(kThreads, 3) sum_tiles_kernel(const __grid_con
     for (int r = 0; r < kOwnRows; ++r) p.read_weights(own[0], bits[r], entries[r], weights[r]);
     if (left > 1) read_tile();
 #pragma unroll 1
-    for (int piece = 0; piece < kMaxPieces; ++piece) {
+    for (int summand = 0; summand < kMaxSummands; ++summand) {
       unsigned a[4];
       const bool has_rest = split_off<E>(weights, a);
 #pragma unroll
@@ -207,7 +207,7 @@ void run(const Executor& executor, const detail::RowSums& job) {
 }  // namespace
 
 bool should_use_tensor_cores(const detail::RowSums& job) {
-  // The pieces of a float32 can be too small for float16.
+  // The summands of a float32 can be too small for float16.
   const bool is_exact =
       job.x.type == DataType::bfloat16 || job.values.data == nullptr || job.values.type == job.x.type;
   if (job.a.tiles == nullptr || !is_exact) return false;

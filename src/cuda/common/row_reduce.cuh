@@ -8,25 +8,33 @@
 
 namespace gossamer::cuda {
 
-/// For each sample of each pass, the states of a group.
+/// For each segment of each pass, the states of a group. Without a plan, any sample may start a segment.
 template <class State>
 struct SegmentStates {
   State* states;
+  unsigned count;
+  /// Those of the plan, or null.
+  const unsigned* numbers;
 
-  __device__ State& at(const SplitRows& a, const Subwarps& subwarps, unsigned pass, unsigned sample) const {
-    return states[((std::uint64_t{pass} * a.samples + sample) << subwarps.group_log2) +
-                  subwarps.lane_in_group()];
+  __device__ unsigned number_at(unsigned sample) const {
+    return numbers != nullptr ? numbers[sample] : sample;
+  }
+
+  __device__ State& at(const Subwarps& subwarps, unsigned pass, unsigned number) const {
+    return states[((std::uint64_t{pass} * count + number) << subwarps.group_log2) + subwarps.lane_in_group()];
   }
 
   /// Each group of the warp merges its share of a row's segments.
   template <class Result>
-  __device__ State gather(const SplitRows& a, const Subwarps& subwarps, unsigned pass,
-                          const RowSegments& segments, const Result& result) const {
+  __device__ State gather(const Subwarps& subwarps, unsigned pass, const RowSegments& segments,
+                          const Result& result) const {
+    const unsigned first = number_at(segments.first_sample);
+    const int stride_log2 = numbers != nullptr ? 0 : segments.stride_log2;
     State state = result.identity();
 #pragma unroll 2
     for (unsigned k = lane_id() >> subwarps.group_log2; k < segments.count;
          k += kWarpSize >> subwarps.group_log2)
-      result.merge(state, at(a, subwarps, pass, segments.sample(k)));
+      result.merge(state, at(subwarps, pass, first + (k << stride_log2)));
     return state;
   }
 };
@@ -44,7 +52,7 @@ __device__ inline bool ends_row(int* counters, const RowTask& task, const RowSeg
 }
 
 template <class Reader>
-inline constexpr unsigned kStagedBytes = Reader::kSharesEntries ? sizeof(typename Reader::Entry) : 0;
+inline constexpr unsigned kSharedEntryBytes = Reader::kSharesEntries ? sizeof(typename Reader::Entry) : 0;
 
 template <class Reader, class State>
 __global__ void __launch_bounds__(Reader::kMaxThreads, 1)
@@ -53,8 +61,8 @@ __global__ void __launch_bounds__(Reader::kMaxThreads, 1)
                        const __grid_constant__ Reader reader) {
   if constexpr (requires { Reader::kSubwarpLog2; })
     subwarps.row_lanes_log2 = subwarps.group_log2 = subwarps.subwarp_log2 = Reader::kSubwarpLog2;
-  char* const staged = shared_memory() + blocks.list_bytes();
-  int* const counters = reinterpret_cast<int*>(staged + blockDim.x * kStagedBytes<Reader>);
+  char* const shared_entries = shared_memory() + blocks.list_bytes();
+  int* const counters = reinterpret_cast<int*>(shared_entries + blockDim.x * kSharedEntryBytes<Reader>);
   for (int k = threadIdx.x; k < blocks.max_segments; k += blockDim.x) counters[k] = 0;
   await_previous_kernel();
   const RowTasks tasks(a, blocks, subwarps.subwarp_log2);
@@ -69,17 +77,18 @@ __global__ void __launch_bounds__(Reader::kMaxThreads, 1)
     State state = reader.result.identity();
     if constexpr (Reader::kSharesEntries) {
       add_shared_entries(reader, state, reader.open(place), task, groups, next, ahead,
-                         reinterpret_cast<EntryRun<Reader>*>(staged));
+                         reinterpret_cast<EntryRun<Reader>*>(shared_entries));
     } else {
       add_own_entries(reader, state, reader.open(place), task, groups);
     }
     merge_groups(reader.result, state, subwarps.group_log2, task.subwarp_log2);
     if (__any_sync(kAllLanes, !task.part.is_whole())) {
-      if (groups.own == 0) segment_states.at(a, subwarps, tasks.pass(), task.part.sample) = state;
+      if (groups.own == 0)
+        segment_states.at(subwarps, tasks.pass(), segment_states.number_at(task.part.sample)) = state;
       if (blocks.max_segments == 0) continue;
       const RowSegments segments = a.segments_of(place.row);
       if (!ends_row(counters, task, segments)) continue;
-      state = segment_states.gather(a, subwarps, tasks.pass(), segments, reader.result);
+      state = segment_states.gather(subwarps, tasks.pass(), segments, reader.result);
       __syncwarp();
       merge_groups(reader.result, state, subwarps.group_log2, kWarpSizeLog2);
     }
@@ -108,7 +117,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   Place place = subwarps.place_in(pass);
   for (unsigned lanes = __ballot_sync(kAllLanes, own_row != RowEntries::kNone); lanes != 0;) {
     place.row = from_lane(own_row, take_lowest(lanes));
-    State state = segment_states.gather(a, subwarps, pass, a.segments_of(place.row), result);
+    State state = segment_states.gather(subwarps, pass, a.segments_of(place.row), result);
     merge_groups(result, state, subwarps.group_log2, kWarpSizeLog2);
     if (lane_id() >> subwarps.group_log2 == 0) result.finish(state, place);
   }
@@ -127,16 +136,18 @@ void reduce_rows(const Executor& executor, const CsrPattern& pattern, const Subw
   const std::int64_t listed = plan != nullptr ? plan->split_rows.size() : a.samples > 1 ? a.samples : 0;
 
   // One allocation, since an array library's pool is slow beside a small product.
+  const unsigned segments = plan != nullptr ? plan->segment_count : static_cast<unsigned>(listed);
   const std::int64_t state_words =
-      listed == 0 ? 0 : ((a.samples * subwarps.passes) << subwarps.group_log2) * (sizeof(State) / 4);
+      ((segments * subwarps.passes) << subwarps.group_log2) * (sizeof(State) / 4);
   const Scratch<unsigned> scratch(executor, state_words + (plan == nullptr ? listed : 0));
-  const SegmentStates<State> segment_states{reinterpret_cast<State*>(scratch.data())};
+  const SegmentStates<State> segment_states{reinterpret_cast<State*>(scratch.data()), segments,
+                                            plan != nullptr ? plan->segment_numbers.data() : nullptr};
   if (plan == nullptr) blocks.split_rows = scratch.data() + state_words;
   launch(executor, reduce_rows_kernel<Reader, State>,
          {.blocks = blocks.chunks * subwarps.passes,
           .threads = blocks.threads,
-          .shared_bytes =
-              blocks.list_bytes() + blocks.threads * kStagedBytes<Reader> + blocks.max_segments * sizeof(int),
+          .shared_bytes = blocks.list_bytes() + blocks.threads * kSharedEntryBytes<Reader> +
+                          blocks.max_segments * sizeof(int),
           .dependent_launch = true},
          a, subwarps, blocks, segment_states, reader);
   if (listed == 0 || blocks.max_segments > 0) return;

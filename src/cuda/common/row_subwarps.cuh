@@ -91,7 +91,7 @@ struct OwnGroup {
       : own(task.rank() >> subwarps.group_log2), count_log2(task.subwarp_log2 - subwarps.group_log2) {}
 };
 
-/// Each lane reads its group's entries one iteration before their use. Groups take interleaved
+/// Each lane reads the entries of its group, one iteration ahead of their use. Groups take interleaved
 /// entries.
 template <class Reader, class State, class Own>
 __device__ void add_own_entries(const Reader& reader, State& state, const Own& own, const RowTask& task,

@@ -34,7 +34,10 @@ struct ChunkList {
 
 struct PatternPlan final : detail::Analysis {
   explicit PatternPlan(const Context& context)
-      : large{{context, 0}, {context, 0}}, small{{context, 0}, {context, 0}}, split_rows(context, 0) {}
+      : large{{context, 0}, {context, 0}},
+        small{{context, 0}, {context, 0}},
+        split_rows(context, 0),
+        segment_numbers(context, 0) {}
 
   bool holds_values() const override { return false; }
 
@@ -44,6 +47,10 @@ struct PatternPlan final : detail::Analysis {
   ChunkList small;
   /// The rows that have several segments, in any order.
   Array<unsigned> split_rows;
+  /// How many segments those rows have, and at the sample of each its number. A row's numbers are
+  /// consecutive.
+  unsigned segment_count = 0;
+  Array<unsigned> segment_numbers;
 };
 
 /// What a kernel asks of its blocks. It goes over the entries in passes, each for a part of the dense columns
@@ -141,7 +148,7 @@ class RowTasks {
   }
 
   __device__ unsigned pass() const { return pass_; }
-  __device__ bool has(const RowTask& task) const { return first_slot(task.number) < count_; }
+  __device__ bool has(const RowTask& task) const { return first_index(task.number) < count_; }
 
   // A warp holds its next task too, so that the first entries of that are on their way in time.
   __device__ RowTask first() const { return load(warp_id()); }
@@ -154,23 +161,23 @@ class RowTasks {
     return count;
   }
 
-  __device__ int first_slot(int task) const {
+  __device__ int first_index(int task) const {
     return min(task, long_count_) + (max(task - long_count_, 0) << (kWarpSizeLog2 - short_subwarp_log2_));
   }
 
   __device__ RowTask load(int number) const {
     RowTask task{RowEntries::none(), greatest_in_warp(number), 0};
     task.subwarp_log2 = task.number < long_count_ ? kWarpSizeLog2 : short_subwarp_log2_;
-    const int slot = first_slot(task.number) + (lane_id() >> task.subwarp_log2);
-    if (slot < count_) task.part = parts_[slot];
+    const int index = first_index(task.number) + (lane_id() >> task.subwarp_log2);
+    if (index < count_) task.part = parts_[index];
     return task;
   }
 
   __device__ RowEntries find_own_part(const SplitRows& a, const RowBlocks& blocks, unsigned chunk) const {
-    const int slot = warp_id() * RowBlocks::kRowsPerWarp + lane_id();
+    const int index = warp_id() * RowBlocks::kRowsPerWarp + lane_id();
     RowEntries own = RowEntries::none();
-    if (lane_id() < RowBlocks::kRowsPerWarp && slot < blocks.rows_per_chunk)
-      own = a.short_row(std::int64_t{chunk} * blocks.rows_per_chunk + slot);
+    if (lane_id() < RowBlocks::kRowsPerWarp && index < blocks.rows_per_chunk)
+      own = a.short_row(std::int64_t{chunk} * blocks.rows_per_chunk + index);
     const unsigned sample = chunk * blocks.samples_per_chunk + warp_id();
     if (__any_sync(kAllLanes, warp_id() < blocks.samples_per_chunk && sample < a.samples)) {
       bool is_first = false;

@@ -1,4 +1,4 @@
-// A pattern whose long rows are cut into segments, without an analysis and without waiting.
+// A pattern whose long rows are split into segments, without an analysis and without waiting.
 //
 // Every span-th entry is a sample, and a warp looks up the row of each. A row longer than a span holds at
 // least one sample, so the samples' warps find every such row, and share it out among themselves.
@@ -59,8 +59,8 @@ struct alignas(16) RowEntries {
   __device__ bool is_whole() const { return sample == kNone; }
 };
 
-/// Where a long row is cut: at `count` samples, 2^stride_log2 apart. The first segment also takes the entries
-/// before its sample.
+/// Where a long row is split: at `count` samples, 2^stride_log2 apart. The first segment also takes the
+/// entries before its sample.
 struct RowSegments {
   unsigned first_sample;
   int stride_log2;
@@ -94,7 +94,8 @@ struct SplitRows {
   __device__ unsigned length(unsigned row) const { return offsets[row + 1] - offsets[row]; }
   __device__ bool is_long(unsigned row_length) const { return row_length > 1U << span_log2; }
 
-  /// A quarter of a warp takes about as long for such a row as the whole warp does for a span.
+  /// A quarter of a warp takes about as many iterations for a row this long as the whole warp does for a
+  /// span.
   __device__ int short_row_log2() const { return max(span_log2 - 2, kWarpSizeLog2); }
   __device__ bool takes_warp(const RowEntries& part) const {
     return part.count > 1 << short_row_log2() || !part.is_whole();
