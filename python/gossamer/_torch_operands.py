@@ -27,7 +27,8 @@ def view_of(a: Any) -> View:
     if is_sparse_tensor(a):
         a = split(a, False)[0]
     if not isinstance(a, Matrix):
-        raise TypeError(f"a must be a Matrix or a sparse tensor, not {type(a).__name__}")
+        advice = "; from_edge_index makes a Matrix of a list of edges" if isinstance(a, Tensor) else ""
+        raise TypeError(f"a must be a Matrix or a sparse tensor, not {type(a).__name__}{advice}")
     return a._view
 
 
@@ -87,6 +88,13 @@ def check_rows(graph: tuple[Any, ...], x: Tensor, name: str, axis: int, side: st
 def check_widths(x: Tensor, y: Tensor, names: str) -> None:
     if not torch.jit.is_tracing() and x.shape[-1] != y.shape[-1]:
         raise ValueError(f"{names} must have one width, not {x.shape[-1]} and {y.shape[-1]}")
+
+
+def check_heads(*operands: Tensor) -> None:
+    counts = [x.shape[-2] for x in operands]
+    others = [] if torch.jit.is_tracing() else [count for count in counts if count != 1]
+    if any(count != others[0] for count in others):
+        raise ValueError(f"q, k and v must have the same number of heads, or one that serves all, not {counts}")
 
 
 def common_dtype(*operands: Tensor) -> Any:

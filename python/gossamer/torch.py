@@ -30,6 +30,8 @@ def from_edge_index(edge_index: torch.Tensor, shape: tuple[int, int]) -> Matrix:
     _operands.require_dense(edge_index=edge_index)
     if edge_index.ndim != 2 or len(edge_index) != 2:
         raise ValueError(f"edge_index must have shape (2, edges), not {tuple(edge_index.shape)}")
+    if type(edge_index) is not torch.Tensor:  # PyTorch Geometric's EdgeIndex has no memory of its own.
+        edge_index = torch.empty(edge_index.shape, dtype=edge_index.dtype, device=edge_index.device).copy_(edge_index)
     return Matrix._of(View(_edges.build(shape, edge_index)), load("torch"))
 
 
@@ -159,6 +161,8 @@ def attention(
     for x, name, side in ((q, "q", "rows"), (k, "k", "columns"), (v, "v", "columns")):
         _operands.check_rows(graph, x, name, -3, side)
     _operands.check_widths(q, k, "q and k")
+    if isinstance(scale, torch.Tensor):
+        raise TypeError("scale must be a number; to learn a scale, multiply q by it and pass scale=1")
     operands = [_autograd.autocast(x) for x in (q, k, v)]
     dtype = _operands.common_dtype(*operands)
     if dtype.is_complex:
@@ -168,6 +172,7 @@ def attention(
     if q.ndim == k.ndim == v.ndim == 3 and (torch.jit.is_tracing() or q.shape[1] == k.shape[1] == v.shape[1]):
         result = ATTENTION(*operands, *graph, scale)
         return result
+    _operands.check_heads(q, k, v)
     # A batch is more heads.
     *batch, _, heads = torch.broadcast_shapes(*((*x.shape[:-3], 1, x.shape[-2]) for x in operands))
     flat = [x.expand(*batch, -1, heads, -1).movedim(-3, 0).flatten(1, -2) for x in operands]

@@ -343,7 +343,9 @@ def test_refusals(torch_place):
         (ValueError, "but v is on meta", lambda: sddmm(a, u, v.to("meta"))),
         (TypeError, "complex numbers have no max", lambda: spmm(a, v * 1j, reduce="max")),
         (TypeError, "floating-point", lambda: softmax(a, w.long())),
-        (TypeError, "a must be a Matrix", lambda: softmax(torch_place.dense(EDGES), w)),
+        (TypeError, "a must be a Matrix.*from_edge_index", lambda: softmax(torch_place.dense(EDGES), w)),
+        (TypeError, "to learn a scale", lambda: attention(a, u, v, v, scale=w[0])),
+        (ValueError, r"heads.* not \[3, 2, 1\]", lambda: attention(a, u[..., None], v[:, :2, None], v[:, :1, None])),
     ):
         with pytest.raises(error, match=message):
             call()

@@ -183,3 +183,8 @@ def test_a_first_product_has_the_same_bits_in_a_cuda_graph(gpu_place, own_values
 def test_the_example_of_pytorch_geometric():
     pytest.importorskip("torch_geometric")
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "pytorch_geometric.py"))
+
+
+def test_the_edge_index_class_of_pytorch_geometric(torch_place):
+    edges = pytest.importorskip("torch_geometric").EdgeIndex([[0, 2, 2], [1, 0, 1]], device=torch_place.device)
+    assert from_edge_index(edges, (2, 3)).to_scipy().toarray().tolist() == [[0, 0, 1], [1, 0, 1]]
