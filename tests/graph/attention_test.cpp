@@ -127,36 +127,76 @@ Operands attend_by_definition(const Graph& a, const Operands& given, double scal
   return found;
 }
 
+struct Heads {
+  std::int64_t count;
+  std::int64_t key_width;
+  std::int64_t value_width;
+};
+
+Operands random_operands(const Graph& a, const Heads& heads, DataType type, Random& random) {
+  const auto input = [&](std::int64_t rows, std::int64_t cols) {
+    return random_cells(heads.count, rows, cols, Values::fractions, type, random);
+  };
+  return {input(a.host.rows, heads.key_width), input(a.host.cols, heads.key_width),
+          input(a.host.cols, heads.value_width), input(a.host.rows, heads.value_width)};
+}
+
+void expect_as_defined(const Graph& a, const Operands& given, DataType type, Random& random) {
+  std::vector<Batch> inputs;
+  std::vector<Batch> outputs;
+  for (const Cells* cells : {&given.q, &given.k, &given.v, &given.result}) {
+    inputs.emplace_back(*cells, type, random_storage(random));
+    outputs.emplace_back(*cells, random.pick({type, sum_type(type)}), random_storage(random));
+  }
+  const AttentionInputs operands{inputs[0].view(), inputs[1].view(), inputs[2].view(), 0.5};
+  attention(context(), a.view, operands, outputs[3].view());
+  attention_backward(context(), a.view, a.transposed.view, operands, inputs[3].view(),
+                     {outputs[0].view(), outputs[1].view(), outputs[2].view()});
+
+  const Operands expected = attend_by_definition(a, given, operands.scale);
+  const Batch* output = outputs.data();
+  for (const Cells* cells : {&expected.q, &expected.k, &expected.v, &expected.result}) {
+    expect_close(output->read(), *cells, output->view().type, 4000 * unit_roundoff(sum_type(type)));
+    ++output;
+  }
+}
+
 TEST(Attention, AndItsGradients) {
-  for (int seed = 0; seed < 40; ++seed) {
+  for (int seed = 0; seed < 56; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const Graph a(random_pattern(random), random);
     const DataType type = kRealTypes[seed % 4];
-    const std::int64_t heads = seed < 4 ? 1 : random.pick({1, 2, 3, 4});
-    const std::int64_t key_width = seed < 4 ? 270 : random.pick({0, 1, 5, 16, 32});
-    const std::int64_t value_width = random.pick({key_width, key_width, std::int64_t{3}, std::int64_t{24}});
-    const auto input = [&](std::int64_t rows, std::int64_t cols) {
-      return random_cells(heads, rows, cols, Values::fractions, type, random);
-    };
-    const Operands given{input(a.host.rows, key_width), input(a.host.cols, key_width),
-                         input(a.host.cols, value_width), input(a.host.rows, value_width)};
-    std::vector<Batch> inputs;
-    std::vector<Batch> outputs;
-    for (const Cells* cells : {&given.q, &given.k, &given.v, &given.result}) {
-      inputs.emplace_back(*cells, type, random_storage(random));
-      outputs.emplace_back(*cells, random.pick({type, sum_type(type)}), random_storage(random));
-    }
-    const AttentionInputs operands{inputs[0].view(), inputs[1].view(), inputs[2].view(), 0.5};
-    attention(context(), a.view, operands, outputs[3].view());
-    attention_backward(context(), a.view, a.transposed.view, operands, inputs[3].view(),
-                       {outputs[0].view(), outputs[1].view(), outputs[2].view()});
+    Heads heads{random.pick({1, 2, 3, 4}), random.pick({0, 1, 5, 16, 32}), 0};
+    heads.value_width = random.pick({heads.key_width, heads.key_width, std::int64_t{3}, std::int64_t{24}});
+    // Wider than a warp's vectors, and then each width that a GPU's tensor cores take.
+    if (seed < 4) heads = {1, 270, seed % 2 == 0 ? 270 : 3};
+    if (seed >= 40) heads.key_width = heads.value_width = 32 << (seed - 40) / 4;
+    expect_as_defined(a, random_operands(a, heads, type, random), type, random);
+  }
+}
 
-    const Operands expected = attend_by_definition(a, given, operands.scale);
-    const Batch* output = outputs.data();
-    for (const Cells* cells : {&expected.q, &expected.k, &expected.v, &expected.result}) {
-      expect_close(output->read(), *cells, output->view().type, 4000 * unit_roundoff(sum_type(type)));
-      ++output;
+TEST(Attention, RisingScoresDoNotOverflow) {
+  constexpr std::int64_t kKeys = 120;
+  Random random(1);
+  const Graph a(with_row_lengths({kKeys, 3, kKeys}, kKeys, Order::sorted, random), random);
+  for (const DataType type : kRealTypes) {
+    Operands given = random_operands(a, {2, 32, 32}, type, random);
+    for (std::int64_t row = 0; row < a.host.rows; ++row) given.q.at(0, row, 0) = 2;
+    for (std::int64_t key = 0; key < kKeys; ++key)
+      given.k.at(0, key, 0) = static_cast<double>(key - kKeys + 1);
+    expect_as_defined(a, given, type, random);
+  }
+}
+
+TEST(Attention, NanStaysInItsHeadAndItsRows) {
+  Random random(2);
+  const Graph a(with_row_lengths(uniform_lengths(40, 0, 6, random), 30, Order::scrambled, random), random);
+  for (const DataType type : kRealTypes) {
+    for (const std::int64_t width : {24, 32}) {
+      Operands given = random_operands(a, {4, width, width}, type, random);
+      given.k.at(1, a.host.columns.front(), width - 1) = given.v.at(2, a.host.columns.back(), 0) = NAN;
+      expect_as_defined(a, given, type, random);
     }
   }
 }

@@ -141,9 +141,11 @@ struct ChosenTerms : Terms<E, Sum, N> {
   PackedInput<> chosen;
   bool beside_x;
 
-  __device__ Own open(const Place& place) const {
+  __device__ Own open(const Place& place) const { return {Base::open(place)}; }
+
+  __device__ void enter_row(Own& own, const Place& place, unsigned /*next_row*/) const {
     const char* const row = chosen.row(place.member, beside_x ? -std::int64_t{this->base} : place.row);
-    return {Base::open(place), in_register(row + std::int64_t{this->vector_of(place)} * Choices::kBytes)};
+    own.chosen = in_register(row + std::int64_t{this->vector_of(place)} * Choices::kBytes);
   }
 
   __device__ Entry entry(const typename Base::Loaded& loaded) const {

@@ -6,6 +6,7 @@
 // g and g + 8.
 #include "cuda/aggregate/sums.cuh"
 #include "cuda/aggregate/tiles.cuh"
+#include "cuda/common/mma.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -18,24 +19,6 @@ constexpr int kOwnColumns = 4;
 constexpr int kOwnRows = 2;
 /// A float32 is the sum of this many bfloat16.
 constexpr int kMaxSummands = 3;
-
-/// d += a b, for 16 x 16 and 16 x 8 elements of E.
-template <class E>
-__device__ void multiply_add(float (&d)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
-#define GOSSAMER_MMA(TYPE)                                                   \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." TYPE "." TYPE                 \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
-#ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<E, Float16>) {
-    GOSSAMER_MMA("f16");
-  } else {
-    GOSSAMER_MMA("bf16");
-  }
-#endif
-#undef GOSSAMER_MMA
-}
 
 template <class E>
 struct TileProduct {

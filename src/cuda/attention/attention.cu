@@ -20,22 +20,31 @@ struct MeanValue : WeightedResult<Sum, 1 + N> {
   }
 };
 
-template <class E, class Sum>
-struct Forward : Pairs<E, Sum, 1> {
-  using Base = Pairs<E, Sum, 1>;
-  static constexpr int kUnroll = 4;
+template <class Dots, class Sum = typename Dots::Sum>
+struct Forward : Pairs<Dots, 1> {
+  using Base = Pairs<Dots, 1>;
+  using Base::kUnroll;
+  static constexpr int kMaxThreads = 640;
 
   MeanValue<Sum, Base::N> result;
 
   __device__ void add(WeightedSums<Sum, 1 + Base::N>& state, const typename Base::Own& own,
                       const unsigned* entries, const typename Base::Fetched* fetched, int valid) const {
     Sum dots[kUnroll][1];
-    this->find_dots(own, entries, fetched, dots);
+    valid = this->find_dots(own, entries, fetched, valid, dots);
     this->weigh(state, dots, valid);
 #pragma unroll
     for (int k = 0; k < kUnroll; ++k)
       Base::add_row(k < valid, state.sums + 1, dots[k][0], fetched[k].rows[1]);
   }
+};
+
+/// What the pass along the columns needs of a row. The weight of a score is exp(score - log_total).
+template <class Sum>
+struct alignas(2 * sizeof(Sum)) RowStatistics {
+  Sum log_total;
+  /// The weighted mean of the gradients of the weights.
+  Sum mean_gradient;
 };
 
 /// With weights p and their gradients g, the gradient of a query is the sum of p (g - mean g) key. The mean
@@ -44,14 +53,14 @@ template <class Sum, int N>
 struct QueryGradient : WeightedResult<Sum, 2 + 2 * N> {
   VectorOutput<Sum, N> output;
   Sum scale;
-  portable::RowSoftmax<Sum>* statistics;
+  RowStatistics<Sum>* statistics;
 
   __device__ void finish(const WeightedSums<Sum, 2 + 2 * N>& state, const Place& place) const {
     const Sum inverse_total = state.inverse_total();
     const Sum mean = state.sums[1] * inverse_total;
+    const Sum log_total = state.sums[0] == 0 ? -portable::kLowest<Sum> : state.shift() + log(state.sums[0]);
     if (place.vector == 0)
-      statistics[std::int64_t{place.row} * output.y.batch + place.member] = {state.shift(), inverse_total,
-                                                                             mean};
+      statistics[std::int64_t{place.row} * output.y.batch + place.member] = {log_total, mean};
     Sum gradient[N];
 #pragma unroll
     for (int j = 0; j < N; ++j)
@@ -60,23 +69,23 @@ struct QueryGradient : WeightedResult<Sum, 2 + 2 * N> {
   }
 };
 
-template <class E, class Sum>
-struct AlongRows : Pairs<E, Sum, 2> {
-  using Base = Pairs<E, Sum, 2>;
-  static constexpr int kUnroll = 2;
+template <class Dots, class Sum = typename Dots::Sum>
+struct AlongRows : Pairs<Dots, 2> {
+  using Base = Pairs<Dots, 2>;
+  using Base::kUnroll;
+  static constexpr int kMaxThreads = sizeof(typename Dots::E) == 4 ? 640 : 512;
 
   QueryGradient<Sum, Base::N> result;
 
   __device__ void add(WeightedSums<Sum, 2 + 2 * Base::N>& state, const typename Base::Own& own,
                       const unsigned* entries, const typename Base::Fetched* fetched, int valid) const {
     Sum dots[kUnroll][2];
-    this->find_dots(own, entries, fetched, dots);
+    valid = this->find_dots(own, entries, fetched, valid, dots);
     this->weigh(state, dots, valid);
 #pragma unroll
     for (int k = 0; k < kUnroll; ++k) {
-      const Sum weighted = k < valid ? dots[k][0] * dots[k][1] : Sum{0};
-      state.sums[1] += weighted;
-      Base::add_row(k < valid, state.sums + 2, weighted, fetched[k].rows[0]);
+      add_term_if(k < valid, state.sums[1], dots[k][0], dots[k][1]);
+      Base::add_row(k < valid, state.sums + 2, dots[k][0] * dots[k][1], fetched[k].rows[0]);
       Base::add_row(k < valid, state.sums + 2 + Base::N, dots[k][0], fetched[k].rows[0]);
     }
   }
@@ -104,77 +113,105 @@ struct KeyAndValueGradients {
   }
 };
 
-template <class E, class Sum>
-struct AlongColumns : Pairs<E, Sum, 2> {
-  using Base = Pairs<E, Sum, 2>;
+template <class Dots, class Sum = typename Dots::Sum>
+struct AlongColumns : Pairs<Dots, 2> {
+  using Base = Pairs<Dots, 2>;
   using Result = KeyAndValueGradients<Sum, Base::N>;
-  using Statistics = Vector<Sum, 4>;
-  static constexpr int kUnroll = 2;
+  using Statistics = Vector<Sum, 2>;
+  using Base::kUnroll;
+  static constexpr int kMaxThreads = 512;
 
-  struct Fetched {
-    typename Base::Fetched pair;
+  struct Own : Base::Own {
+    /// This head's, of the row that the column index 0 would name.
+    const char* statistics;
+  };
+
+  struct Fetched : Base::Fetched {
     Statistics statistics;
   };
 
   Result result;
-  const portable::RowSoftmax<Sum>* statistics;
+  PackedInput<> statistics;
 
-  __device__ Fetched fetch(const typename Base::Own& own, unsigned column) const {
-    const auto* known =
-        statistics + (std::int64_t{column} - this->base) * result.keys.y.batch + own.place.member;
-    return {Base::fetch(own, column), Statistics::load(reinterpret_cast<const char*>(known))};
+  __device__ Own open(const Place& place) const {
+    return {Base::open(place), in_register(statistics.row(place.member, -this->sides.base))};
   }
 
-  __device__ void add(typename Result::State& state, const typename Base::Own& own, const unsigned* entries,
+  __device__ Fetched fetch(const Own& own, unsigned column) const {
+    return {Base::fetch(own, column), Statistics::load(statistics.rows_after(own.statistics, column))};
+  }
+
+  __device__ void add(typename Result::State& state, const Own& own, const unsigned* entries,
                       const Fetched* fetched, int valid) const {
-    typename Base::Fetched pairs[kUnroll];
-#pragma unroll
-    for (int k = 0; k < kUnroll; ++k) pairs[k] = fetched[k].pair;
     Sum dots[kUnroll][2];
-    this->find_dots(own, entries, pairs, dots);
+    valid = this->find_dots(own, entries, fetched, valid, dots);
 #pragma unroll
     for (int k = 0; k < kUnroll; ++k) {
       const Statistics& row = fetched[k].statistics;
-      const portable::RowSoftmax<Sum> known{row.template get<Sum>(0), row.template get<Sum>(1),
-                                            row.template get<Sum>(2)};
-      const Sum weight = exponential(dots[k][0] - known.shift) * known.inverse_total;
+      const RowStatistics<Sum> known{row.template get<Sum>(0), row.template get<Sum>(1)};
+      const Sum weight = exponential(dots[k][0] - known.log_total);
       const Sum of_score = weight * (dots[k][1] - known.mean_gradient) * this->scale;
-      Base::add_row(k < valid, state.sums, of_score, pairs[k].rows[0]);
-      Base::add_row(k < valid, state.sums + Base::N, weight, pairs[k].rows[1]);
+      Base::add_row(k < valid, state.sums, of_score, fetched[k].rows[0]);
+      Base::add_row(k < valid, state.sums + Base::N, weight, fetched[k].rows[1]);
     }
   }
 };
+
+Subwarps subwarps_for(const CsrPattern& a, const AttentionInputs& inputs, std::int64_t heads) {
+  constexpr int kMaxUnroll = 4;
+  const std::int64_t vectors = std::max(inputs.k.cols, inputs.v.cols) / detail::vector_width(inputs.k.type);
+  return {a, heads, heads, vectors, kMaxUnroll, kWarpSize};
+}
+
+/// Calls `function` with the kind of dots that these heads take.
+template <class Function>
+void with_dots(const AttentionInputs& inputs, const Subwarps& subwarps, const Function& function) {
+  portable::with_real_types(inputs.q.type, [&]<class E, class Sum>(portable::Types<E, Sum>) {
+    if (subwarps.panels > 1) return function(std::type_identity<WideDots<E, Sum>>());
+    if constexpr (portable::is_half<E>) {
+      using Dots = TensorCoreDots<E>;
+      const int width = kVectorWidth<E> << subwarps.row_lanes_log2;
+      if (subwarps.row_lanes_log2 >= Dots::kSummedLog2 && inputs.k.cols == width && inputs.v.cols == width)
+        return function(std::type_identity<Dots>());
+    }
+    function(std::type_identity<LaneDots<E, Sum>>());
+  });
+}
 
 }  // namespace
 
 void attend(const Executor& executor, const CsrPattern& a, const AttentionInputs& inputs,
             const BatchOutput& result) {
-  portable::with_real_types(inputs.q.type, [&]<class E, class Sum>(portable::Types<E, Sum>) {
-    using Output = VectorOutput<Sum, kVectorWidth<E>>;
-    const Subwarps subwarps = subwarps_for<E>(a, inputs.k, inputs.v, result.batch);
-    const Pairs<E, Sum, 1> pairs(a, subwarps, inputs.scale, {inputs.q, {}}, {inputs.k, inputs.v});
-    reduce_rows(executor, a, subwarps, Forward<E, Sum>{pairs, {{}, Output(result)}});
+  const Subwarps subwarps = subwarps_for(a, inputs, result.batch);
+  with_dots(inputs, subwarps, [&]<class Dots>(std::type_identity<Dots>) {
+    using Output = VectorOutput<typename Dots::Sum, kVectorWidth<typename Dots::E>>;
+    const Pairs<Dots, 1> keys(a, subwarps, inputs.scale, {inputs.q, {}}, {inputs.k, inputs.v});
+    reduce_rows(executor, a, subwarps, Forward<Dots>{keys, {{}, Output(result)}});
   });
 }
 
 void attend_backward(const Executor& executor, const CsrPattern& a, const CsrPattern& transposed,
                      const AttentionInputs& inputs, const BatchInput& result_gradient,
                      const AttentionGradients& gradients) {
-  portable::with_real_types(inputs.q.type, [&]<class E, class Sum>(portable::Types<E, Sum>) {
-    using Output = VectorOutput<Sum, kVectorWidth<E>>;
-    const std::int64_t heads = gradients.q.batch;
-    const Scratch<portable::RowSoftmax<Sum>> statistics(executor, a.rows * heads);
-
-    const Subwarps by_rows = subwarps_for<E>(a, inputs.k, inputs.v, heads);
-    const Pairs<E, Sum, 2> keys(a, by_rows, inputs.scale, {inputs.q, result_gradient}, {inputs.k, inputs.v});
+  const std::int64_t heads = gradients.q.batch;
+  const Subwarps by_rows = subwarps_for(a, inputs, heads);
+  const Subwarps by_columns = subwarps_for(transposed, inputs, heads);
+  with_dots(inputs, by_rows, [&]<class Dots>(std::type_identity<Dots>) {
+    using Sum = typename Dots::Sum;
+    using Output = VectorOutput<Sum, kVectorWidth<typename Dots::E>>;
+    const Scratch<RowStatistics<Sum>> statistics(executor, a.rows * heads);
+    const Pairs<Dots, 2> keys(a, by_rows, inputs.scale, {inputs.q, result_gradient}, {inputs.k, inputs.v});
     reduce_rows(executor, a, by_rows,
-                AlongRows<E, Sum>{keys, {{}, Output(gradients.q), keys.scale, statistics.data()}});
+                AlongRows<Dots>{keys, {{}, Output(gradients.q), keys.scale, statistics.data()}});
 
-    const Subwarps by_columns = subwarps_for<E>(transposed, inputs.q, result_gradient, heads);
-    const Pairs<E, Sum, 2> queries(transposed, by_columns, inputs.scale, {inputs.k, inputs.v},
-                                   {inputs.q, result_gradient});
+    constexpr int kNumbers = sizeof(RowStatistics<Sum>) / sizeof(Sum);
+    const Sum* const numbers = &statistics.data()->log_total;
+    const BatchInput known(DenseView<const Sum>(numbers, a.rows, kNumbers, heads * kNumbers, 1), heads,
+                           kNumbers);
+    const Pairs<Dots, 2> queries(transposed, by_columns, inputs.scale, {inputs.k, inputs.v},
+                                 {inputs.q, result_gradient});
     reduce_rows(executor, transposed, by_columns,
-                AlongColumns<E, Sum>{queries, {Output(gradients.k), Output(gradients.v)}, statistics.data()});
+                AlongColumns<Dots>{queries, {Output(gradients.k), Output(gradients.v)}, {known, kNumbers}});
   });
 }
 

@@ -1,26 +1,27 @@
-// What the three passes of attention read: for each entry two dense rows, and their dot products with two
-// rows of the lane's own. The first pair is a query and a key, and the second a gradient and a value.
+// What the three passes of attention read: for each entry two dense rows, and their dot products with the
+// rows of the first kSides sides that the lane holds.
 #pragma once
 
+#include "cuda/attention/dots.cuh"
 #include "cuda/common/online_softmax.cuh"
 #include "cuda/common/row_reduce.cuh"
-#include "cuda/common/vectors.cuh"
 
 namespace gossamer::cuda {
 
-template <class E, class Sum, int kDots>
+/// The part of a Reader of row_subwarps.cuh that the passes share. Dots is a kind of dots.cuh.
+template <class Dots, int kSides>
 struct Pairs {
-  static constexpr int N = kVectorWidth<E>;
-  using Fragment = Vector<E, N>;
+  using Sum = typename Dots::Sum;
+  using Fragment = typename Dots::Fragment;
   using Entry = unsigned;
+  static constexpr int N = kVectorWidth<typename Dots::E>;
   static constexpr bool kSharesEntries = true;
-  static constexpr int kMaxThreads = 640;
+  static constexpr int kUnroll = Dots::kUnroll;
 
   struct Own {
-    Place place;
+    Dots dots;
     /// This lane's vectors of the rows that the column index 0 would name.
     const char* gathered[2];
-    Fragment rows[kDots];
   };
 
   struct Fetched {
@@ -28,34 +29,34 @@ struct Pairs {
   };
 
   Indices columns;
-  int base;
-  int lanes_log2;
-  bool has_panels;
+  Sides sides;
+  int lanes;
   Sum scale;
-  PackedInput<> held[2];
-  PackedInput<> gathered[2];
+  LoadFence fence;
 
-  Pairs(const CsrPattern& a, const Subwarps& subwarps, double score_scale, const BatchInput (&own)[2],
-        const BatchInput (&others)[2])
+  /// Queries and keys may have no width. The other rows are then gathered twice, and count once.
+  Pairs(const CsrPattern& a, const Subwarps& subwarps, double score_scale, const BatchInput (&held)[2],
+        const BatchInput (&gathered)[2])
       : columns(a, a.column_indices),
-        base(a.base),
-        lanes_log2(subwarps.row_lanes_log2),
-        has_panels(subwarps.panels > 1),
-        scale(static_cast<Sum>(score_scale)),
-        held{{own[0], N}, {own[1], N}},
-        gathered{{others[0], N}, {others[1], N}} {}
+        sides{{{held[0], N}, {held[1], N}},
+              {{gathered[gathered[0].cols > 0 ? 0 : 1], N}, {gathered[1], N}},
+              a.base},
+        lanes(1 << subwarps.row_lanes_log2),
+        scale(static_cast<Sum>(score_scale)) {}
 
   __device__ Own open(const Place& place) const {
-    const std::int64_t bytes = std::int64_t{place.vector} * Fragment::kBytes;
-    Own own{place,
-            {in_register(gathered[0].row(place.member, -base) + bytes),
-             in_register(gathered[1].row(place.member, -base) + bytes)}};
+    const auto start = [&](int side) {
+      return in_register(sides.gathered[side].row(place.member, -sides.base) +
+                         sides.bytes_along(side, place));
+    };
+    return {{}, {start(0), start(1)}};
+  }
+
+  __device__ void enter_row(Own& own, const Place& place, unsigned next_row) const {
+    own.dots.hold(sides, kSides, place);
 #pragma unroll
-    for (int side = 0; side < kDots; ++side) {
-      own.rows[side] = Fragment::load_if(place.vector < held[side].vectors,
-                                         held[side].row(place.member, place.row) + bytes);
-    }
-    return own;
+    for (int side = 0; side < kSides; ++side)
+      prefetch(sides.held[side].row(place.member, next_row) + sides.bytes_along(side, place));
   }
 
   __device__ Entry read(const Own&, unsigned entry) const {
@@ -66,55 +67,49 @@ struct Pairs {
   }
 
   __device__ Fetched fetch(const Own& own, Entry column) const {
-    Fetched fetched;
-#pragma unroll
-    for (int side = 0; side < 2; ++side) {
-      fetched.rows[side] = Fragment::load_if(own.place.vector < gathered[side].vectors,
-                                             gathered[side].rows_after(own.gathered[side], column));
-    }
-    return fetched;
+    return {{Fragment::load(sides.gathered[0].rows_after(own.gathered[0], column)),
+             Fragment::load(sides.gathered[1].rows_after(own.gathered[1], column))}};
   }
 
-  /// Every lane of a group gets the same bits, in every panel and in every pass.
-  template <int kEntries>
-  __device__ void find_dots(const Own& own, const Entry* entries, const Fetched* fetched,
-                            Sum (&dots)[kEntries][kDots]) const {
-    const auto set_each = [&](const auto& partial_dot) {
+  /// Every lane of a head gets the same bits, in every panel and in every pass. Returns `valid`, once all the
+  /// rows have arrived.
+  template <class Rows>
+  __device__ int find_dots(const Own& own, const Entry* entries, const Rows* fetched, int valid,
+                           Sum (&dots)[kUnroll][kSides]) const {
 #pragma unroll
-      for (int k = 0; k < kEntries; ++k) {
+    for (int k = 0; k < kUnroll; ++k) {
+      valid = fence.after<2>(fetched[k].rows, valid);
 #pragma unroll
-        for (int side = 0; side < kDots; ++side) dots[k][side] = partial_dot(k, side);
-      }
-    };
-    if (has_panels) {
-      set_each([&](int k, int side) { return dot_from_memory(own.place, side, entries[k]); });
-    } else {
-      set_each([&](int k, int side) { return add_dot(Sum{0}, own.rows[side], fetched[k].rows[side]); });
+      for (int side = 0; side < kSides; ++side)
+        dots[k][side] = own.dots.partial(sides, side, entries[k], fetched[k].rows[side]);
     }
 #pragma unroll 1
-    for (int distance = 1; distance < 1 << lanes_log2; distance *= 2) {
+    for (int distance = 1 << Dots::kSummedLog2; distance < lanes; distance *= 2) {
 #pragma unroll
-      for (int k = 0; k < kEntries; ++k) {
+      for (int k = 0; k < kUnroll; ++k) {
 #pragma unroll
         for (Sum& dot : dots[k]) dot += from_partner(dot, distance);
       }
     }
 #pragma unroll
-    for (int k = 0; k < kEntries; ++k) dots[k][0] *= scale;
+    for (int k = 0; k < kUnroll; ++k) dots[k][0] *= scale;
+    return valid;
   }
 
-  /// Raises the top of `state` to cover these entries, and replaces their scores by their weights.
-  template <int kEntries, class State>
-  __device__ void weigh(State& state, Sum (&dots)[kEntries][kDots], int valid) const {
+  /// Replaces the scores by their weights, and adds those to `state`.
+  template <class State>
+  __device__ static void weigh(State& state, Sum (&dots)[kUnroll][kSides], int valid) {
+    // Weights of up to e^5 do no harm, and so the sums are seldom rescaled.
+    constexpr Sum kMaxExcess = 5;
     Sum top = portable::kLowest<Sum>;
 #pragma unroll
-    for (int k = 0; k < kEntries; ++k) {
+    for (int k = 0; k < kUnroll; ++k) {
       if (k >= valid) dots[k][0] = portable::kLowest<Sum>;
       top = fmax(top, dots[k][0]);
     }
-    state.raise_top(top);
+    if (top - state.top > kMaxExcess) state.raise_top(top);
 #pragma unroll
-    for (int k = 0; k < kEntries; ++k) state.sums[0] += dots[k][0] = state.weight(dots[k][0]);
+    for (int k = 0; k < kUnroll; ++k) state.sums[0] += dots[k][0] = state.weight(dots[k][0]);
   }
 
   __device__ static void add_row(bool wanted, Sum* sums, Sum factor, const Fragment& row) {
@@ -123,24 +118,11 @@ struct Pairs {
   }
 
  private:
-  /// For heads wider than a warp's vectors, whose panels each need the whole product.
-  __device__ Sum dot_from_memory(const Place& place, int side, Entry column) const {
-    const char* const x = held[side].row(place.member, place.row);
-    const char* const y = gathered[side].row(place.member, std::int64_t{column} - base);
-    Sum sum = 0;
-#pragma unroll 1
-    for (int at = lane_id(); at < held[side].vectors; at += kWarpSize)
-      sum =
-          add_dot(sum, Fragment::load(x + at * Fragment::kBytes), Fragment::load(y + at * Fragment::kBytes));
-    return sum;
+  __device__ static void prefetch([[maybe_unused]] const char* address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
   }
 };
-
-template <class E>
-Subwarps subwarps_for(const CsrPattern& a, const BatchInput& first, const BatchInput& second,
-                      std::int64_t heads) {
-  constexpr int kLongestRun = 4;
-  return {a, heads, heads, std::max(first.cols, second.cols) / kVectorWidth<E>, kLongestRun, kWarpSize};
-}
 
 }  // namespace gossamer::cuda

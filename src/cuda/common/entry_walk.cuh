@@ -14,6 +14,13 @@ struct WalkedEntry {
   unsigned position;
 };
 
+/// In a round, each lane of a sub-warp takes one entry. Entries are read a round before they are used, so
+/// this is the entry that a lane reads during the round that starts at `first`.
+__device__ inline unsigned entry_ahead(const RowTask& task, const RowTask& next, int first, int longest) {
+  const int after = first + (1 << task.subwarp_log2);
+  return after < longest ? task.entry(after + task.rank()) : next.entry(next.rank());
+}
+
 template <class Visit>
 __global__ void __launch_bounds__(Visit::kMaxThreads, 1)
     walk_entries_kernel(const __grid_constant__ SplitRows a, const __grid_constant__ RowBlocks blocks,

@@ -2,13 +2,22 @@
 // (Milakov and Gimelshein, "Online normalizer calculation for softmax").
 #pragma once
 
+#include <numbers>
+
 #include "portable/graph.hpp"
 
 namespace gossamer::cuda {
 
 /// The argument is never much above 0. Where the fast form loses bits, the weight is small in proportion.
 __device__ inline float exponential(float x) {
+#ifdef __CUDA_ARCH__
+  // __expf() takes three more instructions, to give results below 2^-126.
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * std::numbers::log2e_v<float>));
+  return power;
+#else
   return __expf(x);
+#endif
 }
 
 __device__ inline double exponential(double x) {

@@ -69,17 +69,21 @@ __global__ void __launch_bounds__(Reader::kMaxThreads, 1)
   Place place = subwarps.place_in(tasks.pass());
   RowTask task = tasks.first();
   RowTask next = tasks.second();
-  [[maybe_unused]] auto ahead = reader.read(reader.open(place), task.entry(task.rank()));
+  auto own = reader.open(place);
+  [[maybe_unused]] auto ahead =
+      reader.read(own, task.entry(place_to_read<Reader::kUnroll>(task, subwarps, 0)));
 #pragma unroll 1
   for (; tasks.has(task); task = next, next = tasks.draw()) {
     const OwnGroup groups(task, subwarps);
     place.row = task.part.exists() ? task.part.row : 0;
+    if constexpr (requires { &Reader::enter_row; })
+      reader.enter_row(own, place, next.part.exists() ? next.part.row : 0);
     State state = reader.result.identity();
     if constexpr (Reader::kSharesEntries) {
-      add_shared_entries(reader, state, reader.open(place), task, groups, next, ahead,
+      add_shared_entries(reader, state, own, task, subwarps, next, ahead,
                          reinterpret_cast<EntryRun<Reader>*>(shared_entries));
     } else {
-      add_own_entries(reader, state, reader.open(place), task, groups);
+      add_own_entries(reader, state, own, task, groups);
     }
     merge_groups(reader.result, state, subwarps.group_log2, task.subwarp_log2);
     if (__any_sync(kAllLanes, !task.part.is_whole())) {

@@ -8,6 +8,7 @@
 //   Own open(Place), Entry read(Own, entry), Fetched fetch(Own, Entry), and add(State&, Own, Entry[],
 //   Fetched[], valid), which all lanes of a warp call together, and in which only the first `valid` entries
 //   count.
+// open() is called once, without a row. A Reader that needs the row has enter_row(Own&, Place, next row).
 // With kSharesEntries, one lane reads each entry for its group, and entry(what read() gave) makes the Entry.
 // With kSubwarpLog2, every sub-warp of a short row is one group of that size, for one member of the batch.
 // The Reader's `result` says what becomes of states: State identity(), merge(State&, State), finish(State,
@@ -125,39 +126,50 @@ struct alignas(std::min<std::size_t>(Reader::kUnroll * sizeof(typename Reader::E
   typename Reader::Entry entries[Reader::kUnroll];
 };
 
-/// Each lane of a sub-warp reads one entry, and leaves it in `runs`, which has one for each thread. Groups
-/// take alternate runs, and have at least kUnroll lanes. `ahead` has been read for this task's first round,
-/// and is left with the next task's.
+/// The groups of a sub-warp take alternate runs of kUnroll entries. This is the place in the task of the
+/// entry that a lane reads for its group, when that group has `done` entries behind it.
+template <int kUnroll>
+__device__ int place_to_read(const RowTask& task, const Subwarps& subwarps, int done) {
+  const OwnGroup groups(task, subwarps);
+  const int lane = subwarps.lane_in_group();
+  return ((done + (lane & -kUnroll)) << groups.count_log2) + groups.own * kUnroll + (lane & (kUnroll - 1));
+}
+
+/// In a round, each lane reads one entry and leaves it in `runs`, which has one for each thread. A group has
+/// at least kUnroll lanes. `ahead` has been read for this task's first round, and is left with the next
+/// task's.
 template <class Reader, class State, class Own, class Loaded>
 __device__ void add_shared_entries(const Reader& reader, State& state, const Own& own, const RowTask& task,
-                                   const OwnGroup& groups, const RowTask& next, Loaded& ahead,
+                                   const Subwarps& subwarps, const RowTask& next, Loaded& ahead,
                                    EntryRun<Reader>* runs) {
   constexpr int kUnroll = Reader::kUnroll;
-  const int longest = greatest_in_warp(task.part.count);
-  const int lanes = 1 << task.subwarp_log2;
-  const int stride = kUnroll << groups.count_log2;
-  const EntryRun<Reader>* const first_run = runs + (threadIdx.x - task.rank()) / kUnroll + groups.own;
-  int left = task.part.count - groups.own * kUnroll;
-  int first = 0;
+  const OwnGroup groups(task, subwarps);
+  const int lanes = 1 << subwarps.group_log2;
+  const int in_all_runs = kUnroll << groups.count_log2;
+  const int own_count = (task.part.count >> groups.count_log2 & -kUnroll) +
+                        min(max((task.part.count & (in_all_runs - 1)) - groups.own * kUnroll, 0), kUnroll);
+  const int longest = greatest_in_warp(own_count);
+  auto* const own_entry = reinterpret_cast<typename Reader::Entry*>(runs) + threadIdx.x;
+  const auto* const group_entries = own_entry - subwarps.lane_in_group();
+  int done = 0;
 #pragma unroll 1
   do {
-    __syncwarp();
-    runs[threadIdx.x / kUnroll].entries[threadIdx.x % kUnroll] = reader.entry(ahead);
-    __syncwarp();
-    ahead = reader.read(own, entry_ahead(task, next, first, longest));
-    const EntryRun<Reader>* at = first_run;
-#pragma unroll 1
-    for (int more = min(lanes, longest - first); more > 0; more -= stride) {
-      const EntryRun<Reader> run = *at;
-      typename Reader::Fetched fetched[kUnroll];
-#pragma unroll
-      for (int k = 0; k < kUnroll; ++k) fetched[k] = reader.fetch(own, run.entries[k]);
-      reader.add(state, own, run.entries, fetched, left);
-      at += 1 << groups.count_log2;
-      left -= stride;
+    const int in_round = done & (lanes - 1);
+    if (in_round == 0) {
+      __syncwarp();
+      *own_entry = reader.entry(ahead);
+      __syncwarp();
+      ahead = reader.read(own, done + lanes < longest
+                                   ? task.entry(place_to_read<kUnroll>(task, subwarps, done + lanes))
+                                   : next.entry(place_to_read<kUnroll>(next, subwarps, 0)));
     }
-    first += lanes;
-  } while (first < longest);
+    const auto run = *reinterpret_cast<const EntryRun<Reader>*>(group_entries + in_round);
+    typename Reader::Fetched fetched[kUnroll];
+#pragma unroll
+    for (int k = 0; k < kUnroll; ++k) fetched[k] = reader.fetch(own, run.entries[k]);
+    reader.add(state, own, run.entries, fetched, own_count - done);
+    done += kUnroll;
+  } while (done < longest);
 }
 
 }  // namespace gossamer::cuda

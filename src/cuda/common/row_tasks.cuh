@@ -153,11 +153,12 @@ class RowTasks {
   // A warp holds its next task too, so that the first entries of that are on their way in time.
   __device__ RowTask first() const { return load(warp_id()); }
   __device__ RowTask second() const { return load(warps_in_block() + warp_id()); }
-  __device__ RowTask draw() const { return load(lane_id() == 0 ? atomicAdd(&drawn(), 1) : 0); }
+  /// Of atomicAdd(), the compiler would first add up the lanes' shares, though only one lane has any.
+  __device__ RowTask draw() const { return load(lane_id() == 0 ? atomicInc(&drawn(), INT_MAX) : 0); }
 
  private:
-  __device__ static int& drawn() {
-    __shared__ int count;
+  __device__ static unsigned& drawn() {
+    __shared__ unsigned count;
     return count;
   }
 
@@ -218,12 +219,5 @@ class RowTasks {
   int short_subwarp_log2_;
   unsigned pass_;
 };
-
-/// In a round, each lane of a sub-warp takes one entry. Entries are read a round before they are used, so
-/// this is the entry that a lane reads during the round that starts at `first`.
-__device__ inline unsigned entry_ahead(const RowTask& task, const RowTask& next, int first, int longest) {
-  const int after = first + (1 << task.subwarp_log2);
-  return after < longest ? task.entry(after + task.rank()) : next.entry(next.rank());
-}
 
 }  // namespace gossamer::cuda

@@ -1,5 +1,8 @@
 #include "kernels/attention.hpp"
 
+#include <fmt/core.h>
+
+#include "gossamer/error.hpp"
 #include "ops/dispatch.hpp"
 #include "ops/graph/operands.hpp"
 
@@ -10,6 +13,9 @@ namespace {
 AttentionInputs checked_inputs(const Context& context, const CsrPattern& a, const AttentionInputs& inputs,
                                std::int64_t heads) {
   const auto& [q, k, v, scale] = inputs;
+  constexpr std::int64_t kMaxHeads = (1 << 27) - 1;
+  if (heads > kMaxHeads)
+    throw InvalidArgument(fmt::format("there are {} heads; the limit is 2^27 - 1", heads));
   check_real(q.type, "Q");
   check_same_type(q.type, "Q", k.type, "K");
   check_same_type(q.type, "Q", v.type, "V");
