@@ -3,7 +3,7 @@
 Tangents and higher derivatives come from SDDMM, softmax and SpMM, which store a number for each edge and head.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from torch import Tensor
@@ -34,6 +34,20 @@ class _Unfused:
         return y.transpose(0, 1).contiguous()
 
 
+def _prepare_backward(a: Patterns, scale: float, *like: Tensor) -> Callable[..., Any]:
+    """What it returns takes q, k, v and the result's gradient, shaped `like` these, on the present stream."""
+    q_bytes, k_bytes, v_bytes, gradient_bytes = (x.nbytes for x in like)
+    pair = a.get(False, k_bytes + v_bytes), a.get(True, q_bytes + gradient_bytes)
+
+    def backward(q: Tensor, k: Tensor, v: Tensor, gradient: Tensor) -> Any:
+        results = q.new_empty(q.shape), k.new_empty(k.shape), v.new_empty(v.shape)
+        a.keep_with_graph()
+        _core.attention_backward(a.queue, *pair, scale, *map(capsule, (q, k, v, gradient, *results)))
+        return results
+
+    return backward
+
+
 class _OverHeads(Operator):
     def batched(self, size: int, dimensions: Sequence[Any], operands: Sequence[Any], rest: Sequence[Any]) -> Any:
         # A batch is more heads.
@@ -55,7 +69,16 @@ class _Attention(_OverHeads):
 
     def compute(self, *arguments: Any) -> Any:
         q, k, v, *graph, scale = arguments
-        a, result = Patterns(*graph), self.fake(q, k, v)
+        return self._attend(Patterns(*graph), scale, q, k, v)
+
+    def compute_eagerly(self, *arguments: Any) -> tuple[Any, Callable[..., Any] | None]:
+        q, k, v, *graph, scale = arguments
+        a = Patterns(*graph)
+        result = self._attend(a, scale, q, k, v)
+        return result, _prepare_backward(a, scale, q, k, v, result) if a.are_lasting() else None
+
+    def _attend(self, a: Patterns, scale: float, q: Tensor, k: Tensor, v: Tensor) -> Any:
+        result = self.fake(q, k, v)
         _core.attention(a.queue, a.get(False, k.nbytes + v.nbytes), scale, *map(capsule, (q, k, v, result)))
         return result
 
@@ -84,10 +107,7 @@ class _AttentionBackward(_OverHeads):
 
     def compute(self, *arguments: Any) -> Any:
         q, k, v, gradient, *graph, scale = arguments
-        a, results = Patterns(*graph), self.fake(q, k, v)
-        pair = a.get(False, k.nbytes + v.nbytes), a.get(True, q.nbytes + gradient.nbytes)
-        _core.attention_backward(a.queue, *pair, scale, *map(capsule, (q, k, v, gradient, *results)))
-        return results
+        return _prepare_backward(Patterns(*graph), scale, q, k, v, gradient)(q, k, v, gradient)
 
     def composed(self, *arguments: Any) -> Any:
         q, k, v, gradient, *rest = arguments

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, to_dlpack
-from torch.autograd import forward_ad
+from torch import Tensor
 from torch.autograd.function import _SingleLevelFunction
 
 from gossamer import _tensors, _torch_kernels
 from gossamer._array_libraries import load
 from gossamer._storage import View
-from gossamer._torch_operator import LIBRARY, Operator
-from gossamer._tracking import is_intercepted, is_wrapper, uncompiled
+from gossamer._torch_operator import LIBRARY, Operator, is_plain
+from gossamer._tracking import uncompiled
 
 _TORCH = load("torch")
 
@@ -34,15 +33,10 @@ def _call_operator(a: View, x: Tensor, on_left: bool) -> Any:
     return _PRODUCT(x, *matrix, a.transposed, a.conjugated, on_left, False)
 
 
-def _is_plain(x: Tensor) -> bool:
-    """Whether nothing but the backward pass can take an interest in a product with x."""
-    return not (forward_ad._current_level >= 0 or is_intercepted(torch) or is_wrapper(torch, x))
-
-
 @uncompiled
 def _multiply_uncompiled(a: View, x: Tensor, on_left: bool) -> Any:
     """Passing a matrix as tensors takes longer than a small product, so it is done only where torch must see them."""
-    if not (a.storage.constant and _is_plain(x)):
+    if not (a.storage.constant and is_plain(x)):
         return _call_operator(a, x, on_left)
     if x.requires_grad and torch.is_grad_enabled():
         return GossamerProduct.apply(x, (a, on_left))
@@ -52,32 +46,32 @@ def _multiply_uncompiled(a: View, x: Tensor, on_left: bool) -> Any:
 class GossamerProduct(_SingleLevelFunction):
     """The eager product of a matrix that cannot change.
 
-    For a GPU, torch runs backward() in a thread that has just woken up, where Python is several times slower. So in
-    the usual case forward() looks up all that it will need. The two run on one stream.
+    In the usual case forward() leaves backward() all that it will need, for the reason that Operator.compute_eagerly()
+    gives. The two run on one stream.
     """
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, product: tuple[View, bool]) -> Any:
         a, on_left = product
-        y, adjoint, prepared = _torch_kernels.multiply(a, x, on_left), a.transpose().conjugate(), None
-        if x.ndim == 2 and not on_left and x.dtype == y.dtype:
-            context = adjoint.context(_TORCH)
-            if not context.queue.capturing:
-                prepared = context.queue, x.shape, _torch_kernels.prepare(adjoint, context, y)
-        ctx.call = adjoint, on_left, x.is_complex(), prepared
-        return y
+        context = a.context(_TORCH)
+        prepared = None if on_left else _torch_kernels.find_prepared(a, context, x)
+        ctx.call = a, on_left, x.is_complex(), prepared, context
+        return prepared.product(context.queue, x) if prepared else _torch_kernels.multiply_in_full(a, x, on_left)
 
     @staticmethod
     @uncompiled
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        adjoint, on_left, is_complex, prepared = ctx.call
-        if prepared and not torch.is_grad_enabled() and _is_plain(gradient) and _TORCH.is_plain(gradient):
-            queue, shape, run = prepared
-            queue.keep_with_graph(adjoint.storage)
-            of_x = gradient.new_empty(shape)
-            run(to_dlpack(gradient), to_dlpack(of_x))
-            return of_x, None
-        of_x = _multiply_uncompiled(adjoint, gradient, on_left)
+        a, on_left, is_complex, prepared, context = ctx.call
+        if prepared and not torch.is_grad_enabled() and is_plain(gradient) and _TORCH.is_plain(gradient):
+            if prepared.adjoint is None:
+                adjoint = a.transpose().conjugate()
+                found = _torch_kernels.find_prepared(adjoint, context, gradient)
+                if found is None:
+                    return _torch_kernels.multiply_in_full(adjoint, gradient, False), None
+                prepared.adjoint = found.product
+            context.queue.keep_with_graph(a.storage)
+            return prepared.adjoint(context.queue, gradient), None
+        of_x = _multiply_uncompiled(a.transpose().conjugate(), gradient, on_left)
         return of_x.real if of_x.is_complex() and not is_complex else of_x, None
 
 

@@ -7,11 +7,10 @@ from gossamer import _core, _importing, _tensors
 from gossamer._array_libraries import Dense, load
 from gossamer._device import DeviceContext
 from gossamer._dtypes import FLOAT32, is_integer
+from gossamer._products import PRODUCTS_BEFORE_PLANNING
 from gossamer._storage import Storage, View
 
-# A plan costs a few products, and changes no result. It repays that only on a graph that is used again and again,
-# and sooner if the dense operands are too large for the cache.
-PRODUCTS_BEFORE_PLANNING = 8
+# A plan costs a few products, and changes no result. It repays that sooner if the dense operands outgrow the cache.
 LARGE_PRODUCTS_BEFORE_PLANNING = 3
 LARGE_OPERAND_BYTES = 16 << 20
 
@@ -49,6 +48,14 @@ class Patterns:
             raise ValueError(
                 "the source of this copy=False matrix has been sorted, which moved its entries; make it anew"
             )
+
+    def are_lasting(self) -> bool:
+        """Whether what get() gives now will still be right in a later call."""
+        return self._storage.constant and not self.queue.capturing
+
+    def keep_with_graph(self) -> None:
+        """For such a later call, which may be captured."""
+        self.queue.keep_with_graph(self._storage)
 
     def get(self, transposed: bool = False, gathered: int = 0, tiled: bool = False) -> _core.Pattern:
         """`gathered` is the size in bytes of the dense operands that its columns will index.

@@ -1,5 +1,7 @@
 """What the operators of _autograd.py compute, on tensors that hold real memory."""
 
+import dataclasses
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,9 +10,9 @@ import torch
 from torch import Tensor, to_dlpack
 
 from gossamer import _core, _patterns, _products, _tensors
-from gossamer._array_libraries import load
+from gossamer._array_libraries import Torch, load
 from gossamer._device import DeviceContext
-from gossamer._dtypes import stored_dtype
+from gossamer._dtypes import is_integer, stored_dtype
 from gossamer._storage import View
 
 HALF_TYPES = torch.float16, torch.bfloat16
@@ -18,6 +20,17 @@ HALF_TYPES = torch.float16, torch.bfloat16
 _TORCH = load("torch")
 # For values that the user can reach: a copy of them as last seen, and how often they were seen to change.
 _snapshots: weakref.WeakKeyDictionary[Any, tuple[Tensor, int]] = weakref.WeakKeyDictionary()
+
+
+@dataclasses.dataclass(slots=True)
+class Prepared:
+    """The product of a constant matrix and plain tensors of one type and shape, with nothing left to check or find.
+
+    That checking and finding takes longer than a small product. A backward pass fills in the `adjoint`.
+    """
+
+    product: Callable[[_core.Queue, Tensor], Tensor]
+    adjoint: Callable[[_core.Queue, Tensor], Tensor] | None = None
 
 
 def goes_with_half(values: Tensor) -> bool:
@@ -61,6 +74,12 @@ def matmul(
 
 
 def multiply(a: View, x: Tensor, on_left: bool) -> Any:
+    if a.storage.constant and not on_left and (prepared := find_prepared(a, context := a.context(_TORCH), x)):
+        return prepared.product(context.queue, x)
+    return multiply_in_full(a, x, on_left)
+
+
+def multiply_in_full(a: View, x: Tensor, on_left: bool) -> Any:
     if x.dtype in HALF_TYPES and keeps_half(a):
         return _multiply_half(a, x, on_left)
     return _products.multiply_dense(a, _TORCH, x, on_left)
@@ -69,21 +88,50 @@ def multiply(a: View, x: Tensor, on_left: bool) -> Any:
 def _multiply_half(a: View, x: Tensor, on_left: bool) -> Tensor:
     y = x.new_empty(_products.check_operand(a, _TORCH, x, on_left))
     b, c = (x[:, None], y[:, None]) if x.ndim == 1 else (x.t(), y.t()) if on_left else (x, y)
-    prepare(a, a.context(_TORCH), b)(_patterns.capsule(b), _patterns.capsule(c))
+    context = a.context(_TORCH)
+    _half_product(a, context, b)(context.queue, _patterns.capsule(b), _patterns.capsule(c))
     return y
 
 
-def prepare(a: View, context: DeviceContext, like: Tensor) -> Callable[[object, object], None]:
-    """Does all but the product itself, for an operand of two dimensions whose type the product keeps.
+def _half_product(a: View, context: DeviceContext, like: Tensor) -> Callable[[_core.Queue, object, object], None]:
+    """What it returns takes DLPack capsules of the operand and of the result."""
+    pattern, values = _patterns.with_own_values(context, a, like.nbytes)
+    return lambda queue, b, c: _core.aggregate(queue, pattern, None, "sum", None, to_dlpack(values), b, c)
 
-    What it returns takes DLPack capsules of that operand and of the result.
-    """
-    queue, width = context.queue, like.shape[1]
-    if like.dtype in HALF_TYPES:
-        pattern, values = _patterns.with_own_values(context, a, a.shape[1] * width * like.element_size())
-        return lambda b, c: _core.aggregate(queue, pattern, None, "sum", None, to_dlpack(values), b, c)
-    product = _products.dense_product(a, context, _TORCH.dtype_of(like), width)
-    return lambda b, c: product.run(queue, _core.Array.borrow(b, False), _core.Array.borrow(c, True))
+
+def find_prepared(a: View, context: DeviceContext, x: Tensor) -> Prepared | None:
+    """None until the matrix has its full plan. The caller then uses multiply_in_full(), which leads to that plan."""
+    if x.is_conj() or x.is_neg():
+        return None
+    storage, key = a.storage, ("prepared", a.transposed, a.conjugated, x.dtype, x.device, x.shape)
+    if not storage.has_kept(key):
+        uses = storage.uses[key] = storage.uses.get(key, 0) + 1
+        if uses <= _products.PRODUCTS_BEFORE_PLANNING or context.queue.capturing:
+            return None
+    return storage.keep(context, key, lambda: [_prepare(a, context, x)])[0]  # None itself cannot be kept.
+
+
+def _prepare(a: View, context: DeviceContext, like: Tensor) -> Prepared | None:
+    """None for a product that converts its operand, or that gains more from the library's pool of memory."""
+    shape, dtype = _products.check_operand(a, _TORCH, like), _TORCH.dtype_of(like)
+    if like.ndim != 2 or (like.is_cpu and math.prod(shape) * dtype.itemsize >= Torch.POOLED_BYTES):
+        return None
+    if like.dtype in HALF_TYPES and keeps_half(a):
+        run = _half_product(a, context, like)
+    elif is_integer(dtype) or dtype != stored_dtype(a.storage.dtype, dtype):
+        return None
+    else:
+        plan, borrow = _products.dense_product(a, context, dtype, shape[1]), _core.Array.borrow
+
+        def run(queue: _core.Queue, b: object, c: object, /) -> None:
+            plan.run(queue, borrow(b, False), borrow(c, True))
+
+    def product(queue: _core.Queue, x: Tensor) -> Tensor:
+        y = x.new_empty(shape)
+        run(queue, to_dlpack(x), to_dlpack(y))
+        return y
+
+    return Prepared(product)
 
 
 def version_of(values: Tensor) -> Tensor:

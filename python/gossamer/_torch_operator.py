@@ -1,6 +1,6 @@
 """Makes an operator of torch.library from its kernel and its rules for shapes, derivatives and batches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -10,7 +10,7 @@ from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
 from gossamer import _tensors
-from gossamer._tracking import is_plain_eager, is_wrapper, uncompiled
+from gossamer._tracking import is_intercepted, is_plain_eager, is_wrapper, uncompiled
 
 LIBRARY = torch.library.Library("gossamer", "DEF")
 
@@ -45,6 +45,13 @@ class Operator:
 
     def compute(self, *arguments: Any) -> Any:
         raise NotImplementedError
+
+    def compute_eagerly(self, *arguments: Any) -> tuple[Any, Callable[..., Any] | None]:
+        """The result, and perhaps a shorter way to the gradients from the saved tensors and the result's gradient.
+
+        For a GPU, torch runs the backward pass in a thread that has just woken up, where Python is much slower.
+        """
+        return self.compute(*arguments), None
 
     def fake(self, *arguments: Any) -> Any:
         """The results, not yet filled in."""
@@ -82,7 +89,7 @@ class Operator:
             return self.compute(*arguments)
         if self.is_backward:
             return self.composed(*arguments)
-        return GossamerOperator.apply(*operands, (self, arguments[self.operands :], self.compute))
+        return GossamerOperator.apply(*operands, (self, arguments[self.operands :], None))
 
     def _differentiate(self, keys: Any, *arguments: Any) -> Any:
         def redispatch(*given: Any) -> Any:
@@ -106,6 +113,11 @@ class Operator:
         return result, (dimension,) * len(result) if isinstance(result, tuple) else dimension
 
 
+def is_plain(x: Tensor) -> bool:
+    """Whether nothing but the backward pass can take an interest in an operation on x."""
+    return not (forward_ad._current_level >= 0 or is_intercepted(torch) or is_wrapper(torch, x))
+
+
 def _carry_derivatives(operands: Sequence[Any]) -> bool:
     if forward_ad._current_level >= 0:
         return True
@@ -121,7 +133,7 @@ class GossamerOperator(_SingleLevelFunction):
     @staticmethod
     def forward(ctx: Any, *arguments: Any) -> Any:
         *operands, (operator, rest, below) = arguments
-        result = below(*operands, *rest)
+        result, ctx.shortcut = (below(*operands, *rest), None) if below else operator.compute_eagerly(*operands, *rest)
         ctx.operator, ctx.rest = operator, rest
         ctx.wanted = [Form(x.ndim, x.dtype) if x is not None and x.requires_grad else None for x in operands]
         ctx.set_materialize_grads(False)
@@ -140,6 +152,8 @@ class GossamerOperator(_SingleLevelFunction):
     def backward(ctx: Any, gradient: Tensor | None, *_: None) -> tuple[Tensor | None, ...]:
         if gradient is None:
             return (None,) * (len(ctx.wanted) + 1)
+        if ctx.shortcut and not torch.is_grad_enabled() and is_plain(gradient):
+            return *ctx.shortcut(*ctx.saved_tensors, gradient), None
         return *ctx.operator.gradients(ctx.saved_tensors, ctx.rest, gradient, ctx.wanted), None
 
     @staticmethod

@@ -218,6 +218,19 @@ def test_a_plan_changes_no_bit(torch_place):
     assert all(torch.equal(y, results[0]) for y in results)
 
 
+@pytest.mark.parametrize("stored", ["int16", "float32", "complex64"])
+def test_a_product_is_the_same_after_many_calls(torch_place, stored):
+    dense = np.array([[1, 0, 2, 0], [0, 0, 0, 0], [3, -1, 0, 4]]) * (1j if stored == "complex64" else 1)
+    a = torch_place.matrix(sp.csr_array(dense.astype(stored)))
+    x = numbers(torch_place, [(4, 4)])[0]
+    for operand in (x.bfloat16(), x.float().T, x[:, :0], x[0].float(), (x * 1j).cfloat(), (x * 1j).cfloat().conj()):
+        first, *later = (with_gradients(a.matvec, operand) for _ in range(11))
+        torch.testing.assert_close(later, [first] * 10, rtol=0, atol=0)
+    for _ in range(11):
+        with pytest.raises(ValueError, match="4 columns meet 3 rows"):
+            a @ x[:3].half()
+
+
 def test_integers_with_duplicates_through_many_products(torch_place):
     a = from_edge_index(torch_place.dense([[0, 0, 1, 0, 1], [0, 0, 0, 1, 1]]), (2, 2))
     integers = gossamer.Matrix((torch_place.dense([1, 1, 1, 1, 1]), a.indices, a.indptr), shape=(2, 2))
