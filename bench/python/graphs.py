@@ -96,15 +96,23 @@ def device_time(call, warm_up=10, repeats=4):
     return statistics.median(map(torch.cuda.Event.elapsed_time, events, events[1:]))
 
 
-def clock_time(call, warm_up=3, repeats=3):
-    times = []
-    for _ in range(warm_up + repeats):
+def clock_times(*calls, warm_up=10, seconds=0.3):
+    """The best of each, in milliseconds. They alternate, since the host's speed changes from moment to moment."""
+
+    def once(call):
         torch.cuda.synchronize()
         start = time.perf_counter()
         call()
         torch.cuda.synchronize()
-        times.append(1e3 * (time.perf_counter() - start))
-    return min(times[warm_up:])
+        return 1e3 * (time.perf_counter() - start)
+
+    for call in calls:
+        for _ in range(warm_up):
+            call()
+    rounds, end = [], time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        rounds.append([min(once(call) for _ in range(3)) for call in calls])
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def peak_bytes(call):
@@ -173,13 +181,13 @@ def time_training(graph):
                 torch._foreach_add_(parameters, gradients, alpha=-0.01)
             return y
 
-        return step(), clock_time(step, repeats=5 if graph.nodes > 200_000 else 20)
+        return step
 
     for dtype in (torch.float32, torch.bfloat16):
         x = graph.dense(dtype, WIDTH)
-        (y, ours), (expected, theirs) = train(graph.matrix, x), train(graph.tensor(dtype), x)
-        check(y, expected, tolerance=0.1)
-        yield f"training step, {type_name(dtype)}", "", ours, theirs
+        ours, theirs = train(graph.matrix, x), train(graph.tensor(dtype), x)
+        check(ours(), theirs(), tolerance=0.1)
+        yield f"training step, {type_name(dtype)}", "", *clock_times(ours, theirs, warm_up=4)
 
 
 def scatter_attention(sources, targets, q, k, v):
@@ -188,7 +196,7 @@ def scatter_attention(sources, targets, q, k, v):
     top = top.scatter_reduce(0, targets[:, None].expand_as(scores), scores.detach(), "amax")
     weights = (scores - top[targets]).exp()
     weights = weights / torch.zeros_like(top).index_add_(0, targets, weights)[targets]
-    return weights.new_zeros(v.shape).index_add_(0, targets, weights[..., None] * v[sources]).to(v.dtype)
+    return weights.new_zeros(q.shape).index_add_(0, targets, weights[..., None] * v[sources]).to(v.dtype)
 
 
 @functools.cache
@@ -196,29 +204,39 @@ def compiled_attention():
     # With three dimensions, the grid of a kernel over ten million edges is too large to launch.
     compiled = torch.compile(scatter_attention, options={"triton.max_tiles": 2})
 
-    def call(sources, targets, *operands):
-        for x in (sources, targets, *operands):
+    def call(*tensors):
+        for x in tensors:
             torch._dynamo.mark_dynamic(x, 0)
-        return compiled(sources, targets, *operands)
+        return compiled(*tensors)
 
     return call
 
 
+def baseline_attention(graph):
+    """A graph of 2^24 edges or more goes in blocks of rows, since the compiled code does not end on it whole."""
+    count = len(graph.sources) // 2**24 + 1
+    rows = -(-graph.nodes // count)
+    blocks = []
+    for first in range(0, graph.nodes, rows):
+        edges = slice(graph.offsets[first], graph.offsets[min(first + rows, graph.nodes)])
+        blocks.append((graph.sources[edges].long(), graph.targets[edges].long() - first))
+
+    def in_blocks(q, k, v):
+        parts = zip(blocks, q.split(rows), strict=True)
+        return torch.cat([compiled_attention()(*edges, part.clone(), k, v) for edges, part in parts])
+
+    return in_blocks if count > 1 else functools.partial(compiled_attention(), *blocks[0])
+
+
 def time_attention(graph, dtype=torch.bfloat16):
     *operands, gradient = (graph.dense(dtype, HEADS, WIDTH // HEADS).requires_grad_() for _ in range(4))
-    edges = graph.sources.long(), graph.targets.long()
 
-    def step(function, *pattern):
-        return lambda: torch.autograd.grad(function(*pattern, *operands), operands, gradient)
+    def step(function):
+        return lambda: torch.autograd.grad(function(*operands), operands, gradient)
 
-    ours, theirs = step(attention, graph.matrix), step(compiled_attention(), *edges)
+    ours, theirs = step(functools.partial(attention, graph.matrix)), step(baseline_attention(graph))
     check(ours()[0], theirs()[0], tolerance=0.1)
-    yield (
-        f"attention, {type_name(dtype)}",
-        "",
-        clock_time(ours, warm_up=10, repeats=10),
-        clock_time(theirs, repeats=10),
-    )
+    yield f"attention, {type_name(dtype)}", "", *clock_times(ours, theirs)
     peaks = peak_bytes(ours) / 1e6, peak_bytes(theirs) / 1e6
     yield "attention, MB", "", *peaks
     results = 4 * gradient.nbytes / 1e6
@@ -241,7 +259,8 @@ def time_new_graph(graph, count=500_000):
     )
     ours, *theirs = (lambda product=product: torch.autograd.grad(product(), x, gradient)[0] for product in products)
     check(ours(), theirs[0]())
-    yield "new graph", "", clock_time(ours, repeats=20), min(clock_time(step, repeats=20) for step in theirs)
+    our_time, *their_times = clock_times(ours, *theirs, warm_up=3)
+    yield "new graph", "", our_time, min(their_times)
 
 
 CASES = {
