@@ -5,6 +5,7 @@ It wraps a Matrix and is none itself, so no code that expects a cell-wise ``*`` 
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import importlib
 import operator
@@ -254,7 +255,7 @@ class spmatrix(SparseOperand):
         return str(self._matrix).replace("Matrix", "spmatrix", 1)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return spmatrix, (self._matrix,), vars(self)
+        return copyreg.__newobj__, (type(self),), (vars(self), {"_matrix": self._matrix})  # type: ignore[attr-defined]
 
     if TYPE_CHECKING:  # The other members are made below.
 

@@ -58,6 +58,7 @@ def test_results_stay_partitioned_where_absent_cells_stay_zero():
         lambda a: abs(-a) ** 2,
         lambda a: np.log1p(abs(a)).astype("float32"),
         lambda a: a.multiply(np.arange(5)).power(3),
+        lambda a: np.square(a.copy()).dot(2).transpose(),
         lambda a: a.maximum(a.sign()) % 3,
         lambda a: (a * 1j).conj().imag,
         lambda a: (a > 1) | (a < -1),

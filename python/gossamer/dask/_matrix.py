@@ -18,6 +18,7 @@ from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import DTypeLike
 
 import gossamer
+from gossamer._cellwise import NUMBERS
 from gossamer._dtypes import FLOAT64, Dtype, is_integer, value_dtype
 from gossamer._integers import largest_cell
 from gossamer._protocols import as_operand
@@ -82,6 +83,18 @@ class Matrix(DaskMethodsMixin, Members):
     def T(self) -> Matrix:
         """The transpose. It shares this matrix's blocks."""
         return Matrix(self._partition.T)
+
+    def transpose(self) -> Matrix:
+        """The same as T."""
+        return self.T
+
+    def dot(self, other: Any) -> Any:
+        """``self @ other``, or ``self * other`` for a number."""
+        return self * other if isinstance(other, NUMBERS) else self @ other
+
+    def copy(self) -> Matrix:
+        """The matrix itself, which never changes."""
+        return self
 
     def to(self, device: Any) -> Matrix:
         """With each block on its worker's "cpu", "cuda" or "cuda:N". This process need not have that device."""

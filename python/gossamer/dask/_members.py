@@ -81,6 +81,7 @@ class Members(SparseOperand):
 
     multiply, maximum, minimum = _operator("multiply"), _operator("maximum"), _operator("minimum")
     conj = conjugate = _function("conj")
+    _square = _function("_square")
     sqrt, log1p, expm1, sign = _function("sqrt"), _function("log1p"), _function("expm1"), _function("sign")
     rint, floor, ceil, trunc = _function("rint"), _function("floor"), _function("ceil"), _function("trunc")
     sin, arcsin, tan, arctan = _function("sin"), _function("arcsin"), _function("tan"), _function("arctan")
