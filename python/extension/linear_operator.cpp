@@ -18,7 +18,7 @@ AnyOperator of_matrix(const Queue& queue, const AnySparse& a, bool with_adjoint)
   const Context& context = queue.context;
   return with_types(a, [&]<class T, class I>(T, I) {
     const SparseOperand<T, I> matrix = a.entries<T, I>(context);
-    const PlanOptions options{.constant_values = true, .width = 1};
+    const PlanOptions options{.constant_values = true, .width = 1, .products = 200};
     const Plan<T, I> planned(context, matrix, options);
     if (!with_adjoint) return adopt_operator<T>(queue, planned, a);
     return adopt_operator<T>(queue, {planned, plan(context, adjoint(matrix), options)}, a);

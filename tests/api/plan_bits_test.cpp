@@ -99,8 +99,9 @@ void expect_plans_to_keep_bits(std::int64_t width, std::string_view plain, std::
       product.setup.context = product.setup.context.with_kernel(plain);
       const Numbers direct = product.result();
       product.route = route;
-      // There is no staged format for complex values.
-      if (planned != "staged" || !types.field.complex) product.setup.context = context().with_kernel(planned);
+      // There is no cached_x format for complex values.
+      if (planned != "cached_x" || !types.field.complex)
+        product.setup.context = context().with_kernel(planned);
       expect_no_faults([&] { return product.describe(); },
                        [&] { return bit_differences(product.result(), direct); });
     }
@@ -111,7 +112,7 @@ TEST(PlanBits, AreThoseOfThePlainCallWithAVector) {
   if (!on_gpu()) return expect_plans_to_keep_bits(1, "row_split", "sell");
   expect_plans_to_keep_bits(1, "row_split", "row_split");
   expect_plans_to_keep_bits(1, "merge_path", "merge_path");
-  expect_plans_to_keep_bits(1, "merge_path", "staged");
+  expect_plans_to_keep_bits(1, "merge_path", "cached_x");
 }
 
 TEST(PlanBits, AreThoseOfThePlainCallWithAMatrix) {
@@ -141,15 +142,17 @@ void expect_few_values_to_keep_bits(const Numbers& choices) {
   const auto a = upload<T>(context(), host);
   const DenseMatrix<T> x(
       host.cols, 1, Array(context(), converted<T>(random_values(host.cols, {}, Values::fractions, random))));
-  const Context staged = context().with_kernel("staged");
-  const Numbers planned = product_of(staged, plan(staged, a, {.constant_values = true}), x);
   const Numbers plain = product_of(context().with_kernel("merge_path"), a, x);
-  Faults faults;
-  for (std::size_t k = 0; k < plain.size(); ++k) {
-    if (!matches(planned[k], plain[k]))
-      faults.add([&] { return to_text(planned[k]) + " for " + to_text(plain[k]); });
+  for (const char* kernel : {"cached_x", "merge_path"}) {
+    const Context where = context().with_kernel(kernel);
+    const Numbers planned = product_of(where, plan(where, a, {.constant_values = true}), x);
+    Faults faults;
+    for (std::size_t k = 0; k < plain.size(); ++k) {
+      if (!matches(planned[k], plain[k]))
+        faults.add([&] { return to_text(planned[k]) + " for " + to_text(plain[k]); });
+    }
+    EXPECT_EQ(faults.text(), "") << choices.size() << " values, " << kernel;
   }
-  EXPECT_EQ(faults.text(), "") << choices.size() << " values";
 }
 
 TEST(PlanBits, AreKeptWhereValuesAreFew) {
@@ -203,8 +206,15 @@ TEST(PlanBits, AreKeptWhereRowsSpanManyTilesAtAnyAlignment) {
   SparseOperand<double, int> moved{a.view()};
   moved.stored.values = shifted.data() + 1;
   EXPECT_EQ(bit_differences(product_of(tiles, moved, x), plain), "");
-  for (const Context& where : {tiles, context().with_kernel("staged")})
+  for (const Context& where : {tiles, context().with_kernel("cached_x")})
     EXPECT_EQ(bit_differences(product_of(where, plan(where, moved), x), plain), "");
+
+  const Array equal(context(), std::vector<double>(host.values.size(), 0.7));
+  moved.stored.values = equal.data();
+  const Context cached_x = context().with_kernel("cached_x");
+  EXPECT_EQ(bit_differences(product_of(cached_x, plan(cached_x, moved, {.constant_values = true}), x),
+                            product_of(tiles, moved, x)),
+            "");
 }
 
 TEST(PlanBits, AreKeptWhereRowsAreClustered) {
@@ -214,7 +224,7 @@ TEST(PlanBits, AreKeptWhereRowsAreClustered) {
   for (const std::int64_t width : {1, 16}) {
     const Numbers cells = random_values(host.cols * width, {}, Values::fractions, random);
     const DenseMatrix<double> b(host.cols, width, Array(context(), converted<double>(cells)));
-    const auto planned = plan(context(), a, {.constant_values = true, .width = width});
+    const auto planned = plan(context(), a, {.constant_values = true, .width = width, .products = 1000});
     EXPECT_THAT(planned.explain(width), HasSubstr("an order in which rows share"));
     const Numbers clustered = product_of(context(), planned, b);
     const auto brief = plan(context(), a, {.constant_values = true, .width = width, .products = 1});

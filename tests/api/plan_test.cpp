@@ -18,7 +18,7 @@ std::vector<double> times_vector(const Context& where, const Operand& a, const A
 }
 
 TEST(Plan, FollowsValuesThatAreEqualAndThenAreNot) {
-  const Context where = context().with_kernel("staged");
+  const Context where = context().with_kernel("cached_x");
   Random random(2);
   HostCsr host = with_values(stencil(30, 30, 30, false), {}, Values::whole, random);
   const auto other = upload<double>(where, host);
@@ -76,9 +76,13 @@ TEST(Plan, ExplainsTheChoiceThatAProductMakes) {
   Random random(4);
   const auto a =
       upload<double>(context(), with_values(stencil(60, 60, 60, false), {}, Values::whole, random));
-  const auto planned = plan(context(), a, {.constant_values = true});
+  const auto planned = plan(context(), a, {.constant_values = true, .products = 1000});
   EXPECT_THAT(planned.explain(), HasSubstr(context().backend() == Backend::cpu ? "spmv: sell, because"
-                                                                               : "spmv: staged, because"));
+                                                                               : "spmv: cached_x, because"));
+  if (context().backend() == Backend::cuda) {
+    EXPECT_THAT(plan(context(), a, {.constant_values = true, .products = 20}).explain(),
+                HasSubstr("spmv: merge_path, because"));
+  }
   for (const std::int64_t width : {1, 2, 20}) {
     for (const Layout layout : {Layout::row_major, Layout::column_major}) {
       const DenseMatrix<double> b(a.cols(), width, Array(context(), std::vector<double>(a.cols() * width)),

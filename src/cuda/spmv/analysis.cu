@@ -5,72 +5,99 @@ namespace {
 
 using namespace spmv_tuning;
 
+struct TileFindings {
+  unsigned long long sampled_windows;
+  bool has_split_rows;
+};
+
+/// Half a warp finds each tile's start, and counts the windows among a sample of the columns there.
 template <class I>
-void flag_split_rows(const Executor& executor, const Tiling<I>& tiling, int* flag) {
-  for_each(executor, tiling.count, [=] __device__(std::int64_t tile) {
-    if (tiling.coordinates[tile].inside_row) *flag = 1;
-  });
+__global__ void __launch_bounds__(kBlockThreads)
+    analyze_tiles(Pattern<I> a, WarpTiling<I> tiling, PathCoordinate<I>* coordinates,
+                  TileFindings* findings) {
+  constexpr int kLanes = WarpTiling<I>::kSearchLanes;
+  const std::int64_t tile = thread_in_grid() / kLanes;
+  const PathCoordinate<I> start = tiling.find_start(min(tile, tiling.count));
+  if (tile <= tiling.count && lane_id() % kLanes == 0) coordinates[tile] = start;
+  if (start.inside_row) findings->has_split_rows = true;
+
+  const std::int64_t entry = min(start.entry + std::int64_t{lane_id() % kLanes * kSampleSpacing}, a.nnz - 1);
+  const I window_and_half = a.column_indices[entry] >> kWindowLog2 << 1 | lane_id() / kLanes;
+  const bool is_new = rank_among(__match_any_sync(kAllLanes, window_and_half)) == 0;
+  const int windows = __syncthreads_count(is_new && tile < tiling.count);
+  if (threadIdx.x == 0) atomicAdd(&findings->sampled_windows, static_cast<unsigned long long>(windows));
 }
 
-/// Empty where the format would not pay.
+/// Empty where the products that the plan expects would not save the time that it takes to make.
 template <class T, class I>
-std::optional<StagedMatrix<T>> stage(const Executor& executor, const PlanInput<T, I>& input,
-                                     const KnownTiles<I>& tiles) {
-  const Context& context = input.context;
-  const CsrView<T, I>& a = input.a;
-  const bool is_forced = executor.settings().kernel == "staged";
-  if (a.nnz + kSegmentWeight * (a.rows + tiles.tiling.count) > kMaxStagedWeight ||
-      a.cols > kMaxStagedWeight || (!is_forced && a.nnz < kMinStagedEntries) ||
-      executor.settings().kernel == "merge_path")
+std::optional<CachedXMatrix<T>> try_cached_x(const Executor& executor, const PlanInput<T, I>& input,
+                                             const KnownTiles<I>& tiles, ValueTable<T> table) {
+  const auto repays = [&](const Nanoseconds& cost, const Nanoseconds& saving) {
+    const auto products =
+        static_cast<double>(input.options.products > 0 ? input.options.products : kUsualProducts);
+    return cost.of(input.a.rows, input.a.nnz) <= products * saving.of(input.a.rows, input.a.nnz);
+  };
+  const ValueSource source = table.source;
+  const I* order = nullptr;
+  if (tiles.has_scattered_columns) {
+    const Nanoseconds& saving = source == ValueSource::in_place ? kClusteredInPlaceSaving
+                                : source == ValueSource::copy   ? kClusteredCopySaving
+                                                                : kClusteredFewValuesSaving;
+    if (repays(kClusteredCost, saving)) order = input.row_order();
+    if (order == nullptr) return std::nullopt;
+  } else if (has_own_values(source) ||
+             !repays(kStoredOrderCost, source == ValueSource::equal ? kEqualValuesSaving : kCodesSaving)) {
     return std::nullopt;
-  ValueTable<T> table = input.options.constant_values ? tabulate_values(executor, context, a.values, a.nnz)
-                                                      : ValueTable<T>{ValueSource::in_place, {context, 0}};
-  // Entries with values of their own gain only from a better order of the rows. Those that stay in place also
-  // need rows long enough for a lane's neighbours to read theirs from the same sector.
-  if (!is_forced && table.source == ValueSource::in_place && a.nnz < kShortestInPlaceMeanRow * a.rows)
-    return std::nullopt;
-  const I* const order = input.row_order();
-  if (!is_forced && has_own_values(table.source) && order == nullptr) return std::nullopt;
-
-  const Pattern<I> pattern = detail::pattern_of(a);
-  LaneAssignment lanes = assign_lanes(executor, context, pattern, tiles, order,
-                                      staged_tile_weight(executor, a.nnz + kSegmentWeight * a.rows));
-  const ColumnCounts counts = count_tile_columns(executor, pattern, lanes);
-  if (!is_forced && static_cast<double>(a.nnz) < kMinStagedReuse * counts.staged) return std::nullopt;
-  return fill_staged(executor, context, a, std::move(lanes), counts, std::move(table));
+  }
+  return make_cached_x(executor, input.context, input.a, tiles, order, std::move(table), false);
 }
 
 }  // namespace
 
 template <class I>
-KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Pattern<I>& a, int stride)
-    : tiling{a.row_offsets,
-             static_cast<I>(a.rows),
-             a.base,
-             stride,
-             kLongestUnsplit,
-             1,
-             ceil_div(a.rows + a.nnz, stride)},
-      coordinates(context, tiling.count + 1) {
-  const Scratch<int> is_split(executor, 1);
-  executor.set_bytes(is_split.data(), 0, sizeof(int));
-  launch(executor, find_coordinates<I>,
-         {.blocks = ceil_div(coordinates.size() * kLanesPerStoredCoordinate, kBlockThreads)}, tiling,
-         coordinates.data());
-  tiling.coordinates = coordinates.data();
-  flag_split_rows(executor, tiling, is_split.data());
-  has_split_rows = executor.read(is_split.data()) != 0;
+KnownTiles<I>::KnownTiles(const Executor& executor, const Context& context, const Pattern<I>& a,
+                          const WarpTiling<I>& given)
+    : tiling(given), coordinates(context, tiling.count + 1) {
+  const Scratch<TileFindings> findings(executor, 1);
+  executor.set_bytes(findings.data(), 0, sizeof(TileFindings));
+  launch(executor, analyze_tiles<I>,
+         {.blocks = ceil_div(coordinates.size() * tiling.kSearchLanes, kBlockThreads)}, a, tiling,
+         coordinates.data(), findings.data());
+  const TileFindings found = executor.read(findings.data());
+  has_split_rows = found.has_split_rows;
+  has_scattered_columns = static_cast<std::int64_t>(found.sampled_windows) > kMaxBandedWindows * tiling.count;
 }
 
 template <class T, class I>
 SpmvAnalysis<T, I>::SpmvAnalysis(const Executor& executor, const PlanInput<T, I>& input)
-    : tiles(executor, input.context, detail::pattern_of(input.a), spmv_tile_stride(executor, input.a)),
+    : tiles(executor, input.context, detail::pattern_of(input.a), spmv_tiling(executor, input.a)),
       has_seen_values(input.options.constant_values && !is_complex<T>) {
+  const Context& context = input.context;
   const Pattern<I> pattern = detail::pattern_of(input.a);
-  if constexpr (!is_complex<T>) staged = stage(executor, input, tiles);
-  if (!staged) short_columns = shorten_columns(executor, input.context, pattern, tiles.tiling);
-  if (!staged && !short_columns)
-    popular_columns = find_popular_columns(executor, input.context, pattern, kPopularBytes / sizeof(T));
+  const std::string_view forced = executor.settings().kernel;
+  std::optional<ColumnSample<I>> sample;
+  if (const int capacity = popular_capacity<T>(executor);
+      tiles.has_scattered_columns && may_have_popular_columns(pattern, capacity))
+    sample.emplace(executor, pattern, capacity);
+  const double popular_share = sample ? sample->popular_share() : 0;
+
+  if constexpr (!is_complex<T>) {
+    ValueTable<T> table = has_seen_values ? tabulate_values(executor, context, input.a.values, pattern.nnz)
+                                          : ValueTable<T>{ValueSource::in_place, {context, 0}};
+    has_equal_values = table.source == ValueSource::equal;
+    if (forced == "cached_x") {
+      cached_x = make_cached_x(executor, context, input.a, tiles, input.row_order(), std::move(table), true);
+    } else if (forced != "merge_path" && popular_share < kAmplePopularShare) {
+      cached_x = try_cached_x(executor, input, tiles, std::move(table));
+    }
+  }
+  // A context that forces the kernel gets short columns at any size.
+  if (!cached_x && popular_share >= kMinPopularShare) {
+    popular_columns = std::move(*sample).list_popular(context);
+  } else if (!cached_x && (forced == "merge_path" ||
+                           (pattern.nnz >= kMinRewrittenEntries && !tiles.has_scattered_columns))) {
+    short_columns = shorten_columns(executor, context, pattern, tiles);
+  }
   executor.synchronize();
 }
 

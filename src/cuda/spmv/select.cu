@@ -49,12 +49,12 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
   const std::int64_t mean_length = a.nnz / a.rows;
   const bool is_small = a.nnz + a.rows <= kSmallEntries;
   const auto* plan = dynamic_cast<const SpmvAnalysis<T, I>*>(analysis);
-  const bool is_staged = plan != nullptr && plan->staged;
+  const bool has_cached_x = plan != nullptr && plan->cached_x;
   const bool has_short_columns = plan != nullptr && plan->short_columns;
-  const std::string_view why_staged = is_staged ? reason_for(plan->staged->table.source) : "";
+  const std::string_view why_cached_x = has_cached_x ? reason_for(plan->cached_x->table.source) : "";
   return detail::choose_kernel(
       executor, "spmv",
-      {{"staged", is_staged, true, why_staged},
+      {{"cached_x", has_cached_x, true, why_cached_x},
        {"row_split", true,
         is_small && std::min(a.cols, a.nnz) <= kSmallCols &&
             mean_length <= kEntriesWorthALaunch / kBlockWarps,
@@ -65,6 +65,8 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
         !is_small && mean_length >= kShortestFullRow && mean_length * kWarpSize >= a.cols &&
             a.rows >= kWarpSize * executor.properties().sm_count,
         "rows fill so much of the width that none is many times longer than the mean"},
+       {"merge_path", true, plan != nullptr && plan->has_equal_values,
+        "rows may differ widely in length; the plan has found all values equal"},
        {"merge_path", true, has_short_columns,
         "rows may differ widely in length; the plan has 16-bit column indices"},
        {"merge_path", true, plan != nullptr && plan->popular_columns,
@@ -77,7 +79,7 @@ std::string_view choose_spmv(const Executor& executor, const SparseOperand<T, I>
 template <class T, class I>
 std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const PlanInput<T, I>& input) {
   if (input.options.width > 1 || input.is_brief() || executor.capturing()) return nullptr;
-  if (executor.settings().kernel != "staged" &&
+  if (executor.settings().kernel != "cached_x" &&
       choose_spmv<T, I>(executor, {input.a}, nullptr) == "row_split")
     return find_long_rows(executor, input.context, detail::pattern_of(input.a));
   return std::make_shared<SpmvAnalysis<T, I>>(executor, input);
@@ -96,9 +98,9 @@ void spmv(const Executor& executor, const SparseOperand<T, I>& a, const Analysis
     return spmv_row_split(executor, a, dynamic_cast<const LongRows<I>*>(analysis), x, y, scaling);
   const auto* plan = dynamic_cast<const SpmvAnalysis<T, I>*>(analysis);
   if constexpr (!is_complex<T>) {
-    if (kernel == "staged") {
-      return spmv_staged(executor, *plan->staged, a.stored.values, vector_view(x, a.cols()),
-                         vector_view(y, a.rows()), scaling);
+    if (kernel == "cached_x") {
+      return spmv_cached_x(executor, *plan->cached_x, a.stored.values, vector_view(x, a.cols()),
+                           vector_view(y, a.rows()), scaling);
     }
   }
   spmv_merge_path(executor, a, plan, x, y, scaling);

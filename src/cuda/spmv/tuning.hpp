@@ -15,63 +15,96 @@ inline constexpr std::int64_t kSmallCols = 1 << 16;
 /// Rows this long fill a warp's loads.
 inline constexpr std::int64_t kShortestFullRow = 128;
 
+// The tiles of merge_path and fixed_point.
+
+/// In entries.
+inline constexpr int kRowWeight = 4;
+inline constexpr int kShortestStride = 96;
+/// A tile starts with a few waits for memory. With longer ones, a banded matrix would read x from memory
+/// more than once.
+inline constexpr int kLongestStride = 4096;
+
 // merge_path
 
 inline constexpr int kThreads = 128;
-inline constexpr int kResidentBlocks = 8;
-/// Enough loads in flight to fill the memory bus. More would take shared memory from the L1 that holds x.
-template <class V, class I>
-inline constexpr int kEntriesPerThread = sizeof(V) + sizeof(I) <= 8    ? 14
-                                         : sizeof(V) + sizeof(I) <= 12 ? 10
-                                         : sizeof(V) <= 8              ? 8
-                                                                       : 6;
-inline constexpr int kShortestStride = 512;
+/// As many as have the registers that they need.
+template <class V>
+inline constexpr int kResidentWarps = sizeof(V) <= 4   ? 32
+                                      : sizeof(V) <= 8 ? 24
+                                                       : 16;
 /// Longer rows may be split between tiles, and then cost a carry-out.
-inline constexpr int kLongestUnsplit = 96;
-/// A row that would take its lanes more iterations than this is summed by the whole warp.
-inline constexpr int kMaxIterations = 24;
+inline constexpr int kLongestUnsplit = 256;
+/// The share of shared memory for popular columns. The rest serves as L1, which holds the loads in flight.
+inline constexpr double kPopularSharedMemory = 0.715;
 
-/// The packed elements of x take most of L1.
-inline constexpr int kPopularBytes = 192 << 10;
-/// So that they can, fewer blocks share an SM.
-inline constexpr int kPopularSharedBytesPerSm = 64 << 10;
-/// With fewer entries, packing them takes longer than it saves.
-inline constexpr std::int64_t kMinPopularEntries = 1 << 22;
+// The choice of a plan's format.
+
+/// A smaller matrix stays in L2, and gains nothing from short or popular columns.
+inline constexpr std::int64_t kMinRewrittenEntries = 1 << 22;
+/// Short columns are kept if at most one tile in this many cannot have them.
+inline constexpr int kTilesPerWideTile = 8;
+/// Sixteen entries this far apart are sampled in each tile.
+inline constexpr int kSampleSpacing = 16;
+/// Columns are scattered if those lie in more windows than this on average. In meshes they lie in 3 to 5.
+inline constexpr int kMaxBandedWindows = 10;
 inline constexpr std::int64_t kMinPopularMeanColumn = 4;
 inline constexpr std::int64_t kPopularSamples = 1 << 21;
-/// The share of the entries that the popular columns must hold, beyond their share of the columns.
-inline constexpr double kMinPopularGain = 0.3;
+/// The share of the entries that popular columns must hold to be kept at all, and to spare the search for
+/// clusters.
+inline constexpr double kMinPopularShare = 0.25;
+inline constexpr double kAmplePopularShare = 0.55;
 
-// staged
+/// A time on an H200. Only the ratios matter.
+struct Nanoseconds {
+  double of(std::int64_t rows, std::int64_t nnz) const {
+    return fixed + per_row * static_cast<double>(rows) + per_entry * static_cast<double>(nnz);
+  }
 
-/// Smaller matrices stay in L2, and take less time than a launch.
-inline constexpr std::int64_t kMinStagedEntries = 1 << 20;
-/// Each staged element of x must serve this many entries.
-inline constexpr double kMinStagedReuse = 1.3;
-inline constexpr std::int64_t kShortestInPlaceMeanRow = 48;
-/// What a segment of a row costs, in entries.
-inline constexpr int kSegmentWeight = 2;
-inline constexpr int kLongestSegment = kThreads * kEntriesPerThread<float, std::int32_t>;
-/// The format counts in 32 bits, and may have several lanes for a short segment.
-inline constexpr std::int64_t kMaxStagedWeight = 1 << 30;
-inline constexpr int kStagedTileWeight = 12288;
-inline constexpr int kStagedTilesPerSm = 4;
-inline constexpr int kStagedThreads = 512;
-inline constexpr int kStagedThreadsWithValues = 384;
-/// As a launch bound, this holds the kernel to 64 registers.
-inline constexpr int kMaxStagedThreads = 1024;
-inline constexpr int kStagedLoads = 4;
-/// A tile lists runs of eight columns if that stages at most an eighth more.
-inline constexpr int kStagedRunLog2 = 3;
-inline constexpr int kStagedRunWaste = 8;
-/// Of the kernels that build the format.
-inline constexpr int kBuildThreads = 512;
+  double fixed;
+  double per_row;
+  double per_entry;
+};
+
+/// What a plan must repay itself in, unless it is told how many products to expect.
+inline constexpr int kUsualProducts = 50;
+/// What the cached_x format takes to make in the stored order, and what it then saves of a plain product.
+inline constexpr Nanoseconds kStoredOrderCost{200e3, 0.09, 0.009};
+inline constexpr Nanoseconds kEqualValuesSaving{0, -0.001, 0.0014};
+inline constexpr Nanoseconds kCodesSaving{0, -0.001, 0.001};
+/// The same for scattered columns, in a clustered order.
+inline constexpr Nanoseconds kClusteredCost{350e3, 1.3, 0.009};
+inline constexpr Nanoseconds kClusteredFewValuesSaving{0, 0, 0.0044};
+inline constexpr Nanoseconds kClusteredCopySaving{0, 0, 0.003};
+inline constexpr Nanoseconds kClusteredInPlaceSaving{0, -0.015, 0.003};
+
+// cached_x
+
+/// The entries that must share each cached element of x, and each listed column or run of columns.
+inline constexpr double kMinEntriesPerCached = 1.5;
+inline constexpr double kMinEntriesPerListed = 2.5;
+/// With a larger partition, too few would share an SM.
+inline constexpr int kMaxCachedBytes = 64 << 10;
+/// Longer rows waste little of the sectors that hold their values, so a copy of those would gain nothing.
+inline constexpr std::int64_t kLongestMeanRowToCopy = 48;
+/// The format counts in 32 bits.
+inline constexpr std::int64_t kMaxPaddedEntries = 1 << 30;
+inline constexpr int kPartitionWarps = 8;
+/// With the longest segment beyond them, their columns fit 16,384 buckets.
+inline constexpr int kMaxPartitionQuads = 2944;
+/// As many as have the registers that they need, by the quads in a fragment.
+template <int kQuads>
+inline constexpr int kResidentPartitions = kQuads == 1 ? 4 : 5;
+inline constexpr int kCacheLoads = 8;
+/// A partition lists runs of eight columns if that caches at most an eighth more.
+inline constexpr int kColumnsPerWasted = 8;
+inline constexpr int kBuildThreads = 1024;
 
 // fixed_point
 
-inline constexpr int kFixedPointEntries = 4;
-inline constexpr int kFixedPointStride = 256 * kFixedPointEntries - 1;
-inline constexpr int kFixedPointBlocksPerSm = 4;
+/// Few blocks make the grid's barriers short.
+inline constexpr int kFixedPointThreads = 512;
+inline constexpr int kFixedPointBlocksPerSm = 2;
+inline constexpr int kFixedPointLoads = 4;
 inline constexpr int kMaxDigitBits = 48;
 inline constexpr int kScaleSamplesPerLane = 8;
 /// Of the range that a sum has beyond one term's bits, this share lies above the largest sampled term.

@@ -11,24 +11,21 @@ __global__ void __launch_bounds__(kValueCodes)
   constexpr int kInFlight = 4;
   __shared__ typename Set::Bits places[kValueCodes];
   __shared__ int size;
-  const auto is_full = [](const volatile int* of) { return *of > Set::kMaxValues; };
   places[threadIdx.x] = Set::kVacant;
   if (threadIdx.x == 0) size = 0;
   __syncthreads();
-  for (std::int64_t first = thread_in_grid(); first < count && !is_full(&size);
+  for (std::int64_t first = thread_in_grid(); first < count && !Set::is_full(&size);
        first += kInFlight * threads_in_grid()) {
     T loaded[kInFlight];
 #pragma unroll
     for (int k = 0; k < kInFlight; ++k) loaded[k] = values[min(first + k * threads_in_grid(), count - 1)];
 #pragma unroll
-    for (const T value : loaded) {
-      if (!is_full(&size)) Set{places}.insert(Set::bits_of(value), &size);
-    }
+    for (const T value : loaded) Set{places}.insert(Set::bits_of(value), &size);
   }
   __syncthreads();
-  if (is_full(&size)) {
+  if (Set::is_full(&size)) {
     if (threadIdx.x == 0) atomicMax(all_size, kValueCodes);
-  } else if (places[threadIdx.x] != Set::kVacant && !is_full(all_size)) {
+  } else if (places[threadIdx.x] != Set::kVacant) {
     all.insert(places[threadIdx.x], all_size);
   }
 }

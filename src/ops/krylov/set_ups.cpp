@@ -9,7 +9,7 @@
 namespace gossamer::detail {
 namespace {
 
-constexpr PlanOptions kForVectors{.constant_values = true, .width = 1};
+constexpr PlanOptions kForVectors{.constant_values = true, .width = 1, .products = 200};
 
 template <class T, class I>
 SetUp<T> factor(const Context& context, const CsrView<T, I>& a, bool may_drop) {
