@@ -91,6 +91,34 @@ TEST(Coo, FromCooGroupsByRowAndKeepsTheOrderWithinEach) {
   });
 }
 
+TEST(Transposition, IsStableWithEverySort) {
+  Random random(8);
+  const auto check = [&]<class T, class I>(T, I, Field field, const HostCsr& pattern) {
+    const HostCsr stored = with_values(pattern, field, Values::fractions, random);
+    const HostCsr expected = reference::transposed(stored);
+    const auto a = upload<T, I>(context(), stored);
+    for (const char* sort : {"one_launch", "msd_sort", "radix_sort"}) {
+      SCOPED_TRACE(sort);
+      const Context where = context().with_kernel(sort);
+      EXPECT_EQ(differences(download(to_csr(where, transposed(a))), expected), "");
+      EXPECT_EQ(
+          differences(assembled(transposed_pattern(where, a.view()), stored.rows, stored.values), expected),
+          "");
+      if (context().backend() == Backend::cpu) break;
+    }
+  };
+  const Indices lengths =
+      joined({Indices(3'000, 0), power_law_lengths(2'000, 3'000, random), Indices(5'000, 0), {9'000, 1, 0}});
+  for (const std::int64_t cols : {1, 3, 1'024, 70'001, 1 << 20}) {
+    SCOPED_TRACE(cols);
+    HostCsr pattern = with_row_lengths(lengths, cols, Order::scrambled, random);
+    // A column that fills several tiles.
+    for (std::int64_t& column : pattern.columns) column = random.one_in(3) ? cols - 1 : column;
+    check(double{}, std::int32_t{}, {}, pattern);
+    check(std::complex<double>{}, std::int64_t{}, {.complex = true}, pattern);
+  }
+}
+
 TEST(Coo, OtherFormsOfAMatrixAgreeWithTheReference) {
   for_random_matrices([]<class T, class I>(T, I, Field field, const HostCsr& stored, Random& random) {
     const auto matrix = upload<T, I>(context(), stored);

@@ -1,9 +1,10 @@
-// A device-wide sort orders the entries' positions by column, and one kernel then fetches what lies there.
+// Chooses the sort. The one for any matrix orders the entries' positions by column, and then fetches what
+// lies there.
 #include "cuda/primitives/transpose.hpp"
 
 #include "base/kernel_choice.hpp"
-#include "cuda/common/launch.cuh"
 #include "cuda/primitives/scan.hpp"
+#include "cuda/primitives/transpose_sorts.cuh"
 #include "cuda/primitives/tuning.hpp"
 #include "kernels/primitives.hpp"
 
@@ -106,23 +107,25 @@ struct PlaceEmptyColumns {
 };
 
 template <class I>
-bool chooses_one_launch(const Executor& executor, const Pattern<I>& a) {
+std::string_view choose_sort(const Executor& executor, const Pattern<I>& a) {
   constexpr std::int64_t kMaxCount = 1 << 30;
   const bool fits = std::max(a.rows, a.cols) < kMaxCount && a.nnz < kMaxCount / 2;
   const bool is_small = a.nnz <= kMaxSortEntriesPerBlock * executor.properties().sm_count &&
                         a.cols <= kMaxOneLaunchCols &&
                         a.nnz <= kMaxSortEntriesPerBlock * max_cooperating_blocks(executor);
-  return detail::choose_kernel(executor, "transpose",
-                               {{"one_launch", fits, is_small,
-                                 "the sort takes less time than the launches of a device-wide one"},
-                                {"radix_sort", true, true,
-                                 "the matrix is large enough for a device-wide sort"}}) == "one_launch";
+  return detail::choose_kernel(
+      executor, "transpose",
+      {{"one_launch", fits, is_small, "the sort takes less time than the launches of another"},
+       {"msd_sort", fits_msd_sort(a.rows, a.cols, a.nnz), a.rows <= a.nnz, "two digits name a column"},
+       {"radix_sort", true, true, "the matrix has too many rows or columns for the other sorts"}});
 }
 
 template <class V, class I>
 void transpose(const Executor& executor, const Transposition<V, I>& job) {
   const Pattern<I>& a = job.a;
-  if (chooses_one_launch(executor, a)) return transpose_in_one_launch(executor, job);
+  const std::string_view sort = choose_sort(executor, a);
+  if (sort == "one_launch") return transpose_in_one_launch(executor, job);
+  if (sort == "msd_sort") return transpose_by_msd_sort(executor, job);
   const Scratch<Stretch<I>> stretches(executor, ceil_div(a.nnz, kStretchLength) + 1);
   const Scratch<I> sorted(executor, a.nnz);
   const Scratch<I> spare_sources(executor, job.out.sources == nullptr ? a.nnz : 0);

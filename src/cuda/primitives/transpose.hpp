@@ -2,22 +2,36 @@
 
 #include <array>
 
+#include "base/scalar.hpp"
 #include "cuda/runtime/executor.hpp"
 
 namespace gossamer::cuda {
 
-/// The arrays of a transposition. Sources or values are not written where they are null.
-template <class V, class I>
-struct Transposition {
-  Pattern<I> a;
-  const V* a_values;
-  TransposeOutput<I> out;
-  V* values;
+using CacheLine = std::array<char, 128>;
+
+/// An array of allocate_together(), whose pointer becomes null if it is empty.
+template <class Element>
+struct ScratchPart {
+  ScratchPart(Element*& to_set, std::int64_t count)
+      : pointer(to_set), lines(ceil_div(count * std::int64_t{sizeof(Element)}, sizeof(CacheLine))) {}
+
+  CacheLine* place_at(CacheLine* start) const {
+    pointer = lines > 0 ? reinterpret_cast<Element*>(start) : nullptr;
+    return start + lines;
+  }
+
+  Element*& pointer;
+  std::int64_t lines;
 };
 
-/// A whole radix sort in one cooperative launch, which counts in 32 bits.
-template <class V, class I>
-void transpose_in_one_launch(const Executor& executor, const Transposition<V, I>& job);
+/// Several arrays in one allocation, because each would delay the first launch by a microsecond.
+template <class... Elements>
+Scratch<CacheLine> allocate_together(const Executor& executor, ScratchPart<Elements>... parts) {
+  Scratch<CacheLine> scratch(executor, (... + parts.lines));
+  CacheLine* next = scratch.data();
+  ((next = parts.place_at(next)), ...);
+  return scratch;
+}
 
 /// A stable sort of the entries by column. There is at least one entry.
 template <class T, class I>
@@ -28,27 +42,18 @@ template <class T, class I>
 class Transposed {
  public:
   Transposed(const Executor& executor, const SparseOperand<T, I>& a)
-      : storage_(executor, cache_lines_for<T>(a.stored.nnz) + cache_lines_for<I>(a.stored.nnz) +
-                               cache_lines_for<I>(a.rows() + 1)) {
-    T* const values = reinterpret_cast<T*>(storage_.data());
-    I* const columns = reinterpret_cast<I*>(storage_.data() + cache_lines_for<T>(a.stored.nnz));
-    I* const offsets =
-        reinterpret_cast<I*>(storage_.data() + storage_.size() - cache_lines_for<I>(a.rows() + 1));
-    transpose_entries(executor, a.stored, offsets, columns, values);
-    operand_ = {{a.rows(), a.cols(), a.stored.nnz, offsets, columns, values}, false, a.conjugated};
+      : storage_(allocate_together(executor, ScratchPart{values_, a.stored.nnz},
+                                   ScratchPart{columns_, a.stored.nnz}, ScratchPart{offsets_, a.rows() + 1})),
+        operand_{{a.rows(), a.cols(), a.stored.nnz, offsets_, columns_, values_}, false, a.conjugated} {
+    transpose_entries(executor, a.stored, offsets_, columns_, values_);
   }
 
   const SparseOperand<T, I>& operand() const { return operand_; }
 
  private:
-  /// The three arrays share an allocation, because each one delays the first launch by a microsecond.
-  using CacheLine = std::array<char, 128>;
-
-  template <class Element>
-  static std::int64_t cache_lines_for(std::int64_t count) {
-    return count / static_cast<std::int64_t>(sizeof(CacheLine) / sizeof(Element)) + 1;
-  }
-
+  T* values_ = nullptr;
+  I* columns_ = nullptr;
+  I* offsets_ = nullptr;
   Scratch<CacheLine> storage_;
   SparseOperand<T, I> operand_;
 };

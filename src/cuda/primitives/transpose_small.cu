@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cuda/common/grid_sync.cuh"
-#include "cuda/primitives/transpose.hpp"
+#include "cuda/primitives/transpose_sorts.cuh"
 #include "cuda/primitives/tuning.hpp"
 
 namespace gossamer::cuda {
@@ -33,20 +33,6 @@ struct Passes {
   __host__ __device__ int bins() const { return 1 << digit_bits; }
   std::size_t shared_bytes() const { return (kWarps + 2) * bins() * sizeof(int); }
 };
-
-/// The whole warp finds the row of one entry.
-template <class I>
-__device__ int row_of_entry(const Pattern<I>& a, int entry) {
-  int row = 0;
-#pragma unroll 1
-  for (int shift = (31 - __clz(static_cast<int>(a.rows))) / kWarpSizeLog2 * kWarpSizeLog2; shift >= 0;
-       shift -= kWarpSizeLog2) {
-    const int probe = row + (lane_id() << shift);
-    const bool reached = probe < a.rows && load_constant(a.row_offsets + probe) - a.base <= entry;
-    row += max(__popc(__ballot_sync(kAllLanes, reached)) - 1, 0) << shift;
-  }
-  return row;
-}
 
 template <class I>
 class Sorter {
