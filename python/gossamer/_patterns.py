@@ -126,7 +126,8 @@ def _tiled(
         # A capture cannot wait, but another stream can, and the arrays that it reads are complete.
         cuda = _TORCH.module.cuda
         with cuda.stream(cuda.Stream(storage.device)):
-            return _tiled(a.context(_TORCH), a, kind, find)
+            storage.note_use(beside := DeviceContext(storage.device, _TORCH))
+            return _tiled(beside, a, kind, find)
     return storage.keep(context, key, lambda: find(context).tiled(context.queue))
 
 

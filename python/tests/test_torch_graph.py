@@ -320,6 +320,17 @@ def test_attention_is_scaled_as_torchs_and_survives_large_scores(torch_place):
         assert_close(attention(a, q * factor, k, v, scale=scale), expected.transpose(0, 1))
 
 
+def test_attentions_gradients_survive_large_scores(torch_place):
+    a = from_edge_index(torch_place.dense(EDGES), SHAPE)
+    q, k, v = (x.detach().bfloat16() for x in numbers(torch_place, [(4, 2, 32), (5, 2, 32), (5, 2, 32)]))
+    found, expected = (
+        with_gradients(lambda v: attention(a, q.to(v.dtype), k.to(v.dtype), v, scale=100), v.to(dtype))
+        for dtype in (torch.bfloat16, torch.float64)
+    )
+    for pair in zip(found, expected, strict=True):
+        assert_within_one_rounding(*pair)
+
+
 def test_values_and_a_vector(torch_place):
     ours, plain, (x, w) = functions(torch_place, "sum")
     expected = with_gradients(lambda x, w: plain(x[:, None], w)[:, 0], x[:, 0], w)

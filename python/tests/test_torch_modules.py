@@ -159,19 +159,22 @@ def test_a_whole_step_is_captured_in_a_cuda_graph(gpu_place):
 
 
 @pytest.mark.parametrize("gpu_place", ["torch_gpu"], indirect=True)
-@pytest.mark.parametrize("own_values", [True, False])
-def test_a_first_product_has_the_same_bits_in_a_cuda_graph(gpu_place, own_values):
+@pytest.mark.parametrize("form", ["csr", "bsr", "shared", "shared, unsorted", "values"])
+def test_a_first_product_has_the_same_bits_in_a_cuda_graph(gpu_place, form):
     # Full blocks, and enough of them for tensor cores, which add in another order.
     nodes, device = 1 << 15, gpu_place.device
     indices = (torch.arange(nodes, device=device)[:, None] // 32 * 32 + torch.arange(32, device=device)).flatten()
+    indices = indices.flip(0) if "unsorted" in form else indices
     arrays = torch.randn(32 * nodes, device=device), indices, 32 * torch.arange(nodes + 1, device=device)
     x, gradient = torch.randn(2, nodes, 128, device=device, dtype=torch.bfloat16)
 
     def step(a):
-        y = spmm(a, leaf := x.detach().requires_grad_(), None if own_values else arrays[0])
+        y = spmm(a, leaf := x.detach().requires_grad_(), arrays[0] if form == "values" else None)
         return y.detach(), *torch.autograd.grad(y, leaf, gradient)
 
-    fresh, used = (gossamer.Matrix(arrays, shape=(nodes, nodes)) for _ in range(2))
+    fresh, used = (gossamer.Matrix(arrays, shape=(nodes, nodes), copy="shared" not in form) for _ in range(2))
+    if form == "bsr":
+        fresh, used = fresh.to_bsr((4, 4)), used.to_bsr((4, 4))
     expected, captured = step(used), torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
         results = step(fresh)
