@@ -40,9 +40,8 @@ std::optional<CachedXMatrix<T>> try_cached_x(const Executor& executor, const Pla
   const ValueSource source = table.source;
   const I* order = nullptr;
   if (tiles.has_scattered_columns) {
-    const Nanoseconds& saving = source == ValueSource::in_place ? kClusteredInPlaceSaving
-                                : source == ValueSource::copy   ? kClusteredCopySaving
-                                                                : kClusteredFewValuesSaving;
+    const Nanoseconds& saving =
+        has_own_values(source) ? kClusteredOwnValuesSaving : kClusteredFewValuesSaving;
     if (repays(kClusteredCost, saving)) order = input.row_order();
     if (order == nullptr) return std::nullopt;
   } else if (has_own_values(source) ||

@@ -19,7 +19,8 @@ inline constexpr std::int64_t kShortestFullRow = 128;
 
 /// In entries.
 inline constexpr int kRowWeight = 4;
-inline constexpr int kShortestStride = 96;
+/// Shorter tiles would only leave more carry-outs.
+inline constexpr int kShortestStride = 224;
 /// A tile starts with a few waits for memory. With longer ones, a banded matrix would read x from memory
 /// more than once.
 inline constexpr int kLongestStride = 4096;
@@ -72,10 +73,9 @@ inline constexpr Nanoseconds kStoredOrderCost{200e3, 0.09, 0.009};
 inline constexpr Nanoseconds kEqualValuesSaving{0, -0.001, 0.0014};
 inline constexpr Nanoseconds kCodesSaving{0, -0.001, 0.001};
 /// The same for scattered columns, in a clustered order.
-inline constexpr Nanoseconds kClusteredCost{350e3, 1.3, 0.009};
+inline constexpr Nanoseconds kClusteredCost{350e3, 1.6, 0.009};
 inline constexpr Nanoseconds kClusteredFewValuesSaving{0, 0, 0.0044};
-inline constexpr Nanoseconds kClusteredCopySaving{0, 0, 0.003};
-inline constexpr Nanoseconds kClusteredInPlaceSaving{0, -0.015, 0.003};
+inline constexpr Nanoseconds kClusteredOwnValuesSaving{0, -0.015, 0.003};
 
 // cached_x
 
