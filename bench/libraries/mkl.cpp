@@ -220,18 +220,23 @@ Trial prepare(const SparseProduct& problem, Arrays& output) {
     return Mkl::sp2m(kNonTransposed, kGeneral, a->handle, kNonTransposed, kGeneral, b->handle, request,
                      &c->handle);
   };
-  Trial trial{.collect = [=, &output] { c->copy_to(output, false); }};
   if (problem.planned) {
     require(stage(SPARSE_STAGE_NNZ_COUNT));
-  } else {
-    trial.discard = [=] { c->clear(); };
+    // Rows are sorted only at the end, since a repeat may write its values in the unsorted order.
+    return {.run = [=] { require(stage(SPARSE_STAGE_FINALIZE_MULT)); },
+            .collect =
+                [=, &output] {
+                  require(Mkl::order(c->handle));
+                  c->copy_to(output, false);
+                }};
   }
-  trial.run = [=] {
-    require(problem.planned ? stage(SPARSE_STAGE_FINALIZE_MULT)
-                            : Mkl::spmm(kNonTransposed, a->handle, b->handle, &c->handle));
-    require(Mkl::order(c->handle));
-  };
-  return trial;
+  return {.run =
+              [=] {
+                require(Mkl::spmm(kNonTransposed, a->handle, b->handle, &c->handle));
+                require(Mkl::order(c->handle));
+              },
+          .discard = [=] { c->clear(); },
+          .collect = [=, &output] { c->copy_to(output, false); }};
 }
 
 template <class Posed>
