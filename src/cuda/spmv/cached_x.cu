@@ -1,6 +1,5 @@
 #include "cuda/spmv/cached_x.cuh"
 
-#include "cuda/common/async_copy.cuh"
 #include "cuda/common/carry_out.cuh"
 #include "cuda/common/load_order.cuh"
 #include "cuda/common/prefetch.cuh"
@@ -208,13 +207,14 @@ __device__ void start_caching(const Product<V>& p, const ColumnList& list, V* ca
 template <ValueSource kSource, class V>
 __device__ void finish_caching(const Product<V>& p, const ColumnList& list, V* cached) {
   const V factor = kSource == ValueSource::equal ? load_constant(p.values) : V{};
-  finish_async_copies();
+  asm volatile("cp.async.wait_all;" ::: "memory");
   if constexpr (kSource == ValueSource::equal) {
+    // A thread takes the elements that it has copied, so it need not wait for the others.
 #pragma unroll 4
     for (int place = threadIdx.x; place < list.cached; place += kPartitionThreads)
       cached[place + 1] *= factor;
-    __syncthreads();
   }
+  __syncthreads();
 }
 
 template <class V, ValueSource kSource>
