@@ -55,22 +55,20 @@ class GossamerProduct(_SingleLevelFunction):
         a, on_left = product
         context = a.context(_TORCH)
         prepared = None if on_left else _torch_kernels.find_prepared(a, context, x)
-        ctx.call = a, on_left, x.is_complex(), prepared, context
-        return prepared.product(context.queue, x) if prepared else _torch_kernels.multiply_in_full(a, x, on_left)
+        y = prepared.product(context.queue, x) if prepared else _torch_kernels.multiply_in_full(a, x, on_left)
+        adjoint = prepared.adjoint if prepared else None
+        if adjoint is None and not on_left and x.dtype == y.dtype and not context.queue.capturing:
+            adjoint = _torch_kernels.prepare_adjoint(a, context, y, prepared)
+        ctx.call = a, on_left, x.is_complex(), adjoint, context.queue
+        return y
 
     @staticmethod
     @uncompiled
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        a, on_left, is_complex, prepared, context = ctx.call
-        if prepared and not torch.is_grad_enabled() and is_plain(gradient) and _TORCH.is_plain(gradient):
-            if prepared.adjoint is None:
-                adjoint = a.transpose().conjugate()
-                found = _torch_kernels.find_prepared(adjoint, context, gradient)
-                if found is None:
-                    return _torch_kernels.multiply_in_full(adjoint, gradient, False), None
-                prepared.adjoint = found.product
-            context.queue.keep_with_graph(a.storage)
-            return prepared.adjoint(context.queue, gradient), None
+        a, on_left, is_complex, adjoint, queue = ctx.call
+        if adjoint and not torch.is_grad_enabled() and is_plain(gradient) and _TORCH.is_plain(gradient):
+            queue.keep_with_graph(a.storage)
+            return adjoint(queue, gradient), None
         of_x = _multiply_uncompiled(a.transpose().conjugate(), gradient, on_left)
         return of_x.real if of_x.is_complex() and not is_complex else of_x, None
 

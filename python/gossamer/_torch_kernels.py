@@ -16,6 +16,7 @@ from gossamer._dtypes import is_integer, stored_dtype
 from gossamer._storage import View
 
 HALF_TYPES = torch.float16, torch.bfloat16
+Product = Callable[[_core.Queue, Tensor], Tensor]
 
 _TORCH = load("torch")
 # For values that the user can reach: a copy of them as last seen, and how often they were seen to change.
@@ -26,11 +27,11 @@ _snapshots: weakref.WeakKeyDictionary[Any, tuple[Tensor, int]] = weakref.WeakKey
 class Prepared:
     """The product of a constant matrix and plain tensors of one type and shape, with nothing left to check or find.
 
-    That checking and finding takes longer than a small product. A backward pass fills in the `adjoint`.
+    That checking and finding takes longer than a small product. prepare_adjoint() fills in the `adjoint`.
     """
 
-    product: Callable[[_core.Queue, Tensor], Tensor]
-    adjoint: Callable[[_core.Queue, Tensor], Tensor] | None = None
+    product: Product
+    adjoint: Product | None = None
 
 
 def goes_with_half(values: Tensor) -> bool:
@@ -100,7 +101,7 @@ def _half_product(a: View, context: DeviceContext, like: Tensor) -> Callable[[_c
 
 
 def find_prepared(a: View, context: DeviceContext, x: Tensor) -> Prepared | None:
-    """None until the matrix has its full plan. The caller then uses multiply_in_full(), which leads to that plan."""
+    """None until the matrix has its full plan. The caller then asks for a plan itself, which leads to the full one."""
     if x.is_conj() or x.is_neg():
         return None
     storage, key = a.storage, ("prepared", a.transposed, a.conjugated, x.dtype, x.device, x.shape)
@@ -109,6 +110,16 @@ def find_prepared(a: View, context: DeviceContext, x: Tensor) -> Prepared | None
         if uses <= _products.PRODUCTS_BEFORE_PLANNING or context.queue.capturing:
             return None
     return storage.keep(context, key, lambda: [_prepare(a, context, x)])[0]  # None itself cannot be kept.
+
+
+def prepare_adjoint(a: View, context: DeviceContext, y: Tensor, forward: Prepared | None) -> Product | None:
+    """For gradients like the result y. Once it has its full plan, it is left with the `forward` product."""
+    adjoint = a.transpose().conjugate()
+    found = find_prepared(adjoint, context, y)
+    if found and forward:
+        forward.adjoint = found.product
+    found = found or _prepare(adjoint, context, y)
+    return found.product if found else None
 
 
 def _prepare(a: View, context: DeviceContext, like: Tensor) -> Prepared | None:
