@@ -54,6 +54,11 @@ class Fragment {
       for (int k = 0; k < kSize; ++k) (*this)[k] = add_product((*this)[k], coefficient, row[k]);
     }
 
+    __device__ void operator+=(const Values& other) {
+#pragma unroll
+      for (int k = 0; k < kSize; ++k) (*this)[k] = (*this)[k] + other[k];
+    }
+
     /// Adds together, in a fixed order, the thread groups of `group` lanes within each sub-warp.
     __device__ void sum_over_groups(int group, int subwarp) {
 #pragma unroll 1
@@ -106,7 +111,12 @@ class Fragment {
   template <class I>
   __device__ void load_if(bool is_wanted, I row, Values& values) const {
     if constexpr (!kVectors) {
-      if (is_wanted) values = load(row);
+      // A load of elements takes L1 as long as one of vectors, so those past the last column are left out.
+#pragma unroll
+      for (int k = 0; k < kLoads; ++k) {
+        if (is_wanted && holds(k))
+          values[k] = load_constant(reinterpret_cast<const V*>(addresses_[k] + offset_of(row)));
+      }
     } else {
       // Under an `if`, the address would be computed there too, with a slow load of the stride each time.
 #pragma unroll

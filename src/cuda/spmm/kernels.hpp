@@ -2,9 +2,34 @@
 #pragma once
 
 #include "cuda/runtime/executor.hpp"
+#include "cuda/spmm/evenness.cuh"
+#include "cuda/spmm/tuning.hpp"
 #include "kernels/analysis.hpp"
 
 namespace gossamer::cuda {
+
+/// Of data that every SM reads, about this much stays in L2.
+inline std::int64_t cached_bytes(const Executor& executor) {
+  return std::int64_t{kCachedBytesPerSm} * executor.properties().sm_count;
+}
+
+/// Whether a dense matrix is well beyond that.
+template <class T>
+bool outgrows_cache(const Executor& executor, std::int64_t rows, std::int64_t width) {
+  return rows > cached_bytes(executor) * 3 / 2 / (width * std::int64_t{sizeof(T)});
+}
+
+/// Whether one cache line of each row of B stays in L2.
+inline bool panel_stays_cached(const Executor& executor, std::int64_t rows_of_b) {
+  return rows_of_b <= cached_bytes(executor) / kLineBytes;
+}
+
+/// Whether a matrix is so small that one block can take any of its rows.
+template <class T, class I>
+bool has_bounded_rows(const CsrView<T, I>& a) {
+  return std::min(a.cols, a.nnz) <= kLongestUnsharedRow && a.nnz <= kLongestUnsharedMeanRow * a.rows &&
+         a.nnz <= kMaxUnsharedEntries;
+}
 
 /// B as a kernel is to read it.
 template <class T>
@@ -26,10 +51,21 @@ template <class T, class I>
 void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, const DenseRows<T>& b,
                     const InPlaceColumns<T>& alternative, const DenseView<T>& c, const Scaling<T>& scaling);
 
-/// For any matrix. B and C are row-major, and `analysis` is null or an SpmmAnalysis.
+/// For any matrix. B is row-major, with vector rows if they are short enough for half groups. `analysis` is
+/// null or an SpmmAnalysis.
 template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
                          const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling);
+
+/// It does nothing unless `evenness` holds. B has vector rows.
+template <class T, class I>
+void multiply_even_rows(const Executor& executor, const SparseOperand<T, I>& a, const Evenness& evenness,
+                        const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling);
+
+/// For any matrix. B has vector rows. It does nothing if `evenness` has verdicts and holds.
+template <class T, class I>
+void multiply_entry_split(const Executor& executor, const SparseOperand<T, I>& a, const Evenness& evenness,
+                          const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling);
 
 /// Whether a product is so small that finding tiles and adding carry-outs would take much of its time.
 template <class T, class I>

@@ -1,59 +1,41 @@
 // One block stays on each SM, with one or two cache lines of B's columns, and eight lanes take each row. The
 // blocks are dealt the windows of a schedule round-robin. So a block's warps share rows of B in L1, and all
 // the blocks share them in L2. How a row is summed depends on that row alone.
-#include "cuda/common/divisor.hpp"
 #include "cuda/spmm/arguments.cuh"
-#include "cuda/spmm/group_sums.cuh"
-#include "cuda/spmm/kernels.hpp"
+#include "cuda/spmm/panel_grid.cuh"
 #include "cuda/spmm/row_tasks.cuh"
 
 namespace gossamer::cuda {
 namespace {
 
-/// Blocks come in this order: the panels that run side by side, the blocks that share the windows, the next
-/// kMaxBlockWindows windows for each of those, and the next panels.
-struct Division {
-  Divisor panels_at_once;
-  Divisor sharers;
-  Divisor waves;
-};
-
 template <class V, class I>
 struct Product : RowProduct<V, I> {
   RowSchedule<I> schedule;
-  std::int64_t windows;
+  int windows;
   CarryOuts<V> carry_outs;
   /// A zero that the compiler cannot see.
   int zero = 0;
 };
 
 /// What one warp finds out for its block, since all of them would keep the SM busy for microseconds.
-template <class V>
+template <class V, int kLanes>
 struct BlockShare {
   template <class I>
-  __device__ void fill(const Product<V, I>& p, const Division& division, bool takes_supernodes) {
-    auto rest = static_cast<int>(blockIdx.x);
-    const auto next_digit = [&](const Divisor& base) {
-      const int number = rest;
-      rest = divide(number, base);
-      return number - rest * static_cast<int>(base.value);
-    };
-    const int panel_in_set = next_digit(division.panels_at_once);
-    const int sharer = next_digit(division.sharers);
-    const int wave = next_digit(division.waves);
-    const std::int64_t first_window = wave * division.sharers.value * kMaxBlockWindows + sharer;
+  __device__ void fill(const Product<V, I>& p, const PanelGrid& grid, bool takes_supernodes) {
+    const PanelGrid::Place place = grid.place();
+    const int first_window = place.wave * grid.sharers() * kMaxBlockWindows + place.sharer;
     await_previous_kernel();
     const Epilogue<V> epilogue = p.scaling.get();
     const bool has_supernodes = p.schedule.findings->has_supernodes != 0;
-    tasks.fill(p.schedule.windows, p.windows, first_window, division.sharers.value);
+    tasks.fill(p.schedule.windows, p.windows, first_window, grid.sharers());
     if (lane_id() != 0) return;
-    panel = rest * static_cast<int>(division.panels_at_once.value) + panel_in_set;
+    panel = place.panel;
     is_idle = has_supernodes != takes_supernodes || epilogue.changes_nothing();
     alpha = epilogue.alpha;
     beta = epilogue.beta;
   }
 
-  TaskList tasks;
+  TaskList<kLanes> tasks;
   int panel;
   bool is_idle;
   V alpha;
@@ -71,20 +53,23 @@ __device__ void copy_carry_out_rows(const Product<V, I>& p) {
     p.carry_outs.rows[k] = p.schedule.carry_out_rows[k];
 }
 
-template <class V, GroupPanel kPanel>
-using GroupFragment =
-    Fragment<V, (kPanel == GroupPanel::wide ? 2 : 1) * kVectorBytes, kPanel != GroupPanel::elements>;
+/// Where registers allow, the loads of a whole round are in flight together.
+template <class V, class I, GroupPanel kPanel, int kRows>
+constexpr int kBatches = kPanel == GroupPanel::narrow&& kRows == 1 && kIsLean<V, I> ? 2 : 1;
 
 template <class V, class I, GroupPanel kPanel, int kRows>
-constexpr int kThreads = group_threads(kPanel, kRows > 1, RealValue<V> && sizeof(I) == 4);
+constexpr int kThreads = kBatches<V, I, kPanel, kRows> > 1 ? kTwoBatchThreads<V>
+                                                           : group_threads(kPanel, kRows > 1, kIsLean<V, I>);
 
 template <class V, class I, GroupPanel kPanel, int kRows>
 __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
-    spmm_row_groups(const __grid_constant__ Product<V, I> p, const Division division) {
+    spmm_row_groups(const __grid_constant__ Product<V, I> p, const PanelGrid grid) {
   using Lane = GroupFragment<V, kPanel>;
-  __shared__ BlockShare<V> share;
+  constexpr int kLanes = lanes_for(kPanel);
+  __shared__ BlockShare<V, kLanes> share;
+  __shared__ SharedEntries<V, I, kThreads<V, I, kPanel, kRows>, kRows> shared;
   if (warp_id() == 0) {
-    share.fill(p, division, kRows > 1);
+    share.fill(p, grid, kRows > 1);
   } else {
     await_previous_kernel();
     copy_carry_out_rows(p);
@@ -96,31 +81,36 @@ __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
   const int warp = from_lane(warp_id(), 0);
   RowPart<I> part = share.tasks.load(p.schedule.parts, warp, window);
   RowPart<I> next = share.tasks.load(p.schedule.parts, 2 * warps_in_block() - 1 - warp, window);
-  const Lane fragment(p.b, p.width, share.panel * kGroupLanes * Lane::kSize, lane_id() % kGroupLanes,
-                      kGroupLanes);
+  const Lane fragment(p.b, p.width, share.panel * kLanes * Lane::kSize, lane_id() % kLanes, kLanes);
+  const auto lanes_of = [](const RowPart<I>& some) { return some.takes_warp() ? kWarpSize : kLanes; };
   HeldEntry<V, I, kRows> ahead{};
-  ahead.load(p.a, part, 0);
-  GroupSums<Lane, V, I, kRows> group{};
+  // Where the groups share a part, each takes kLanes entries in every 32.
+  const auto fetch = [&](const RowPart<I>& from, int skipped) {
+    const int place = skipped + (lane_id() & (lanes_of(from) - 1));
+    if (place < from.length()) ahead.load(p.a, from.first_entry + place, from.rows(), from.length());
+  };
+  fetch(part, 0);
+  GroupSums<Lane, kRows, kBatches<V, I, kPanel, kRows>> group{};
 #pragma unroll 1
   while (!__any_sync(kAllLanes, part.is_end())) {
-    const int before_group = lane_id() & (lanes_of(part) - kGroupLanes);
+    const int before_group = lane_id() & (lanes_of(part) - kLanes);
     for (auto& sums : group.sums) sums = {};
     RowPart<I> later = next;
     int done = 0;
 #pragma unroll 1
     for (bool goes_on = true; goes_on;) {
-      HeldEntry<V, I, kRows> held = ahead;
-      for (V& value : held.values) value = conjugate_if(p.a.conjugated, value);
+      shared.put(ahead, p.a.conjugated);
       const int length = part.length() - done - before_group;
       done += lanes_of(part);
       goes_on = __any_sync(kAllLanes, done < part.length());
-      // Loads that outlast a round share one scoreboard, so they all start here and are awaited together.
-      ahead.load(p.a, goes_on ? RowPart<I>(part) : RowPart<I>(next), goes_on ? done : 0);
-      if (!goes_on) later = share.tasks.load(p.schedule.parts, share.tasks.draw(), window);
-      group.add(fragment, held, length, p.zero);
+      group.template add<kLanes>(fragment, shared, length, p.zero, [&] {
+        // Loads that outlast a round share one scoreboard, so they all start here and are awaited together.
+        fetch(goes_on ? RowPart<I>(part) : RowPart<I>(next), goes_on ? done : 0);
+        if (!goes_on) later = share.tasks.load(p.schedule.parts, share.tasks.draw(), window);
+      });
     }
     if (__any_sync(kAllLanes, part.takes_warp())) {
-      for (auto& sums : group.sums) sums.sum_over_groups(kGroupLanes, kWarpSize);
+      for (auto& sums : group.sums) sums.sum_over_groups(kLanes, kWarpSize);
     }
     const int rows = before_group > 0 ? 0 : part.rows();
     if (part.row < 0 && rows > 0) {
@@ -138,27 +128,18 @@ __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
   }
 }
 
-template <GroupPanel kPanel, int kRows, class V, class I>
-void run_in_panels(const Executor& executor, const Product<V, I>& product, int max_panels_at_once) {
-  const std::int64_t panels = ceil_div(product.width, kGroupLanes * GroupFragment<V, kPanel>::kSize);
-  std::int64_t at_once = std::min<std::int64_t>(panels, max_panels_at_once);
-  while (panels % at_once != 0) --at_once;
-  const std::int64_t sharers = std::max<std::int64_t>(executor.properties().sm_count / at_once, 1);
-  const std::int64_t waves = ceil_div(product.windows, sharers * kMaxBlockWindows);
-  launch(executor, spmm_row_groups<V, I, kPanel, kRows>,
-         {.blocks = panels * sharers * waves,
-          .threads = kThreads<V, I, kPanel, kRows>,
-          .dependent_launch = true},
-         product, {Divisor(at_once), Divisor(sharers), Divisor(waves)});
-}
-
-template <int kRows, class V, class I>
-void run(const Executor& executor, const Product<V, I>& product, bool vectors, bool is_narrow,
-         int max_panels_at_once) {
-  if (!vectors) return run_in_panels<GroupPanel::elements, kRows>(executor, product, max_panels_at_once);
-  if (is_narrow || product.width * sizeof(V) <= kLineBytes)
-    return run_in_panels<GroupPanel::narrow, kRows>(executor, product, max_panels_at_once);
-  run_in_panels<GroupPanel::wide, kRows>(executor, product, max_panels_at_once);
+template <int kRows, GroupPanel... kPanels, class V, class I>
+void run(const Executor& executor, const Product<V, I>& product, GroupPanel panel, int max_panels_at_once) {
+  with_panel<kPanels...>(panel, [&]<GroupPanel kPanel>() {
+    PanelGrid grid(panels_across<V>(product.width, kPanel), max_panels_at_once,
+                   executor.properties().sm_count);
+    grid.add_waves(product.windows, kMaxBlockWindows);
+    // Started beside the kernels that make a schedule or transpose B, the blocks would keep their small L1.
+    const bool is_kept = product.carry_outs.rows != product.schedule.carry_out_rows;
+    launch(executor, spmm_row_groups<V, I, kPanel, kRows>,
+           {.blocks = grid.blocks(), .threads = kThreads<V, I, kPanel, kRows>, .dependent_launch = is_kept},
+           product, grid);
+  });
 }
 
 /// A schedule for one product.
@@ -188,9 +169,15 @@ template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
                          const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling) {
   using V = OnDevice<T>;
-  const KeptSchedule<I>* const kept = schedule_in<I>(analysis);
-  const ScheduleShape shape =
+  using enum GroupPanel;
+  const GroupPanel panel = b.vectors ? panel_for(c.cols * sizeof(T)) : elements;
+  const KeptSchedule<I>* const kept = panel == half ? nullptr : schedule_in<I>(analysis);
+  ScheduleShape shape =
       kept != nullptr ? kept->shape() : ScheduleShape(executor, a.rows(), a.cols(), a.stored.nnz);
+  if (panel == half) {
+    shape.longest_for_group = kLongestHalfGroupPart;
+    shape.may_have_supernodes = false;
+  }
   const bool may_be_split = kept == nullptr || kept->findings().has_split_rows != 0;
   const CarryOutBuffer<V> carry_outs(executor, may_be_split ? shape.carry_outs : 0, c.cols);
   std::optional<BriefSchedule<I>> brief;
@@ -198,9 +185,9 @@ void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a,
     brief.emplace(executor, detail::pattern_of(a.stored), shape, carry_outs.carry_outs().rows);
 
   const Product<V, I> product{row_product(a, b.view, c, scaling),
-                              kept != nullptr ? kept->view() : brief->view(), shape.windows,
+                              kept != nullptr ? kept->view() : brief->view(), static_cast<int>(shape.windows),
                               carry_outs.carry_outs()};
-  // Only the device knows what a new schedule has found, and the kernel that does not suit it ends at once.
+  // Only the device knows what a new schedule has found, and the kernel for the other case ends at once.
   const bool has_supernodes = kept != nullptr && kept->findings().has_supernodes != 0;
   if (!has_supernodes) {
     const bool fits_narrow = panel_stays_cached(executor, a.cols());
@@ -208,10 +195,14 @@ void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a,
         outgrows_cache<T>(executor, a.cols(), c.cols) &&
         (kept != nullptr ? kept->is_scattered()
                          : fits_narrow && a.stored.nnz / kShortestScatteredMeanRow >= a.rows());
-    run<1>(executor, product, b.vectors, is_scattered && fits_narrow, is_scattered ? 1 : kMaxPanelsAtOnce);
+    // Panels that ran one after another would each fetch the cache lines between them.
+    const bool has_whole_lines = b.view.row_stride * sizeof(T) % kLineBytes == 0;
+    run<1, elements, half, narrow, wide>(
+        executor, product, is_scattered && fits_narrow && panel == wide ? narrow : panel,
+        is_scattered && (fits_narrow || has_whole_lines) ? 1 : kMaxPanelsAtOnce);
   }
   if (has_supernodes || (kept == nullptr && shape.may_have_supernodes))
-    run<kSupernodeRows>(executor, product, b.vectors, false, kMaxPanelsAtOnce);
+    run<kSupernodeRows, elements, narrow, wide>(executor, product, panel, kMaxPanelsAtOnce);
   if (may_be_split) carry_outs.add_to(executor, product.c, product.scaling);
 }
 

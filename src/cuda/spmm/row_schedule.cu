@@ -1,7 +1,9 @@
 // A block lists the parts of one window, by a counting sort on their lengths.
 #include "cuda/spmm/row_schedule.cuh"
 
+#include "cuda/common/search.cuh"
 #include "cuda/primitives/scan.hpp"
+#include "cuda/spmm/supernodes.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -28,17 +30,11 @@ struct Visits {
     return offsets[visit] - a.base + kRowWeight * visit;
   }
 
-  /// How many rows start below `weight`. The whole warp takes part, and narrows the range 32-fold each time.
+  /// How many rows start below `weight`. The whole warp takes part.
   __device__ std::int64_t count_below(std::int64_t weight) const {
-    if (weight == 0) return 0;
-    std::int64_t last = 0;
-    for (int shift = (63 - __clzll(a.rows)) / kWarpSizeLog2 * kWarpSizeLog2; shift >= 0;
-         shift -= kWarpSizeLog2) {
-      const std::int64_t probe = last + (std::int64_t{lane_id()} << shift);
-      const bool is_below = probe < a.rows && weight_before(probe) < weight;
-      last += std::int64_t{__popc(__ballot_sync(kAllLanes, is_below)) - 1} << shift;
-    }
-    return last + 1;
+    return last_reached<kWarpSize>(static_cast<std::uint64_t>(a.rows), [&](std::int64_t count) {
+      return count == 0 || weight_before(count - 1) < weight;
+    });
   }
 
   /// Whether a row is stored just after the one visited before it, and is as long.
@@ -70,14 +66,9 @@ __device__ void find_repeats(const Visits<I>& visits, std::int64_t first, int ro
                              bool* repeats) {
   const unsigned group = ((1U << kGroupLanes) - 1) << (lane_id() & -kGroupLanes);
   for (int k = threadIdx.x / kGroupLanes; k < rows; k += kBlockThreads / kGroupLanes) {
-    bool same = k % kLongestRepeatingRun != 0 && visits.may_repeat(first + k, segment);
-    if (same) {
-      const I* const columns = visits.a.column_indices + visits.first_entry(first + k);
-      const auto length = static_cast<int>(visits.length(first + k));
-#pragma unroll 4
-      for (int entry = lane_id() % kGroupLanes; entry < length; entry += kGroupLanes)
-        same &= columns[entry] == columns[entry - length];
-    }
+    bool same = k % kLongestRepeatingRun != 0 && visits.may_repeat(first + k, segment) &&
+                repeats_columns<kGroupLanes>(visits.a.column_indices + visits.first_entry(first + k),
+                                             static_cast<int>(visits.length(first + k)));
     same = __all_sync(group, same);
     if (lane_id() % kGroupLanes == 0) repeats[k] = same;
   }
@@ -132,7 +123,7 @@ __global__ void __launch_bounds__(kBlockThreads)
     for (int k = static_cast<int>(threadIdx.x) - 1; k < rows; k += kBlockThreads) {
       if (first + k < 0) continue;
       const I row = visits.row(first + k);
-      const I begin = visits.a.row_offsets[row] - visits.a.base;
+      const I begin = visits.first_entry(first + k);
       const I length = visits.length(first + k);
       const int to_multiple = static_cast<int>(-begin & (shape.segment - 1));
       const bool is_split = length > shape.segment;
@@ -185,9 +176,10 @@ ScheduleShape::ScheduleShape(const Executor& executor, std::int64_t rows, std::i
       std::min(2 * mean_length, nnz / (sms * kGroupPartsPerSm)), kShortestWarpPart, kLongestGroupPart));
   const std::int64_t weight = nnz + kRowWeight * rows;
   const std::int64_t row_weight = std::min<std::int64_t>(mean_length + kRowWeight, kHeaviestWindow);
-  const std::int64_t wanted = std::clamp<std::int64_t>(
-      panel_stays_cached(executor, cols) ? kWindowRowsPerWeight * row_weight * row_weight : 0,
-      kLightestWindow, kHeaviestWindow);
+  const std::int64_t wanted = std::clamp<std::int64_t>(panel_stays_cached(executor, cols)
+                                                           ? kWindowRowsPerWeight * row_weight * row_weight
+                                                           : kMinWindowRows * row_weight,
+                                                       kLightestWindow, kHeaviestWindow);
   windows = std::max((weight / sms + wanted / 2) / wanted, ceil_div(weight, sms * kHeaviestWindow)) * sms;
   window_weight = static_cast<int>(ceil_div(weight, windows));
   // A split row is longer than a segment, and only its first and last parts are shorter.

@@ -6,27 +6,11 @@
 #include <optional>
 
 #include "cuda/common/launch.cuh"
-#include "cuda/spmm/tuning.hpp"
+#include "cuda/spmm/kernels.hpp"
 #include "gossamer/array.hpp"
 #include "kernels/analysis.hpp"
 
 namespace gossamer::cuda {
-
-/// Of data that every SM reads, about this much stays in L2.
-inline std::int64_t cached_bytes(const Executor& executor) {
-  return std::int64_t{kCachedBytesPerSm} * executor.properties().sm_count;
-}
-
-/// Whether a dense matrix is well beyond that.
-template <class T>
-bool outgrows_cache(const Executor& executor, std::int64_t rows, std::int64_t width) {
-  return rows > cached_bytes(executor) * 3 / 2 / (width * std::int64_t{sizeof(T)});
-}
-
-/// Whether one cache line of each row of B stays in L2.
-inline bool panel_stays_cached(const Executor& executor, std::int64_t rows_of_b) {
-  return rows_of_b <= cached_bytes(executor) / kLineBytes;
-}
 
 /// The sizes of a schedule, which follow from those of the matrix.
 struct ScheduleShape {

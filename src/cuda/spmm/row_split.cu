@@ -2,6 +2,7 @@
 // those that would keep the other sub-warps waiting.
 #include <bit>
 
+#include "cuda/common/divisor.hpp"
 #include "cuda/spmm/arguments.cuh"
 #include "cuda/spmm/kernels.hpp"
 #include "cuda/spmm/tuning.hpp"
@@ -15,11 +16,12 @@ struct Product : RowProduct<V, I> {
   int group_log2;
   int subwarp_log2;
   int longest_for_subwarp;
-  int panels;
+  Divisor panels;
 
   /// A block's warps take rows far apart, so that a cluster of long rows is shared among many blocks.
   __device__ int row_of(int warp, int lane) const {
-    return static_cast<int>(((warp * gridDim.x + blockIdx.x) / panels * kWarpSize + lane) >> subwarp_log2);
+    return (divide(static_cast<int>(warp * gridDim.x + blockIdx.x), panels) * kWarpSize + lane) >>
+           subwarp_log2;
   }
 
   /// Sums every stride-th entry, and then adds together the thread groups among `lanes` lanes.
@@ -65,8 +67,9 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_rows(const __grid_constant
   const int lanes = 1 << product.group_log2;
   const int subwarp = 1 << product.subwarp_log2;
   const int member = lane_id() & (subwarp - 1);
-  const Lane fragment(product.b, product.width, blockIdx.x % product.panels * lanes * Lane::kSize,
-                      member & (lanes - 1), lanes);
+  const auto block = static_cast<int>(blockIdx.x);
+  const int panel = block - divide(block, product.panels) * static_cast<int>(product.panels.value);
+  const Lane fragment(product.b, product.width, panel * lanes * Lane::kSize, member & (lanes - 1), lanes);
   const auto offset = [&](int row) {
     return static_cast<int>(product.row_offsets[min(I{row}, product.rows)] - product.a.base);
   };
@@ -93,10 +96,7 @@ __global__ void __launch_bounds__(kBlockThreads) spmm_rows(const __grid_constant
       __syncthreads();
       if (threadIdx.x < lanes) {
 #pragma unroll 1
-        for (int other = 1; other < kBlockWarps; ++other) {
-#pragma unroll
-          for (int k = 0; k < Lane::kSize; ++k) sums[k] = sums[k] + warp_sums[other][lane_id()][k];
-        }
+        for (int other = 1; other < kBlockWarps; ++other) sums += warp_sums[other][lane_id()];
         fragment.store(sums, epilogue, product.c, product.c_has_vector_rows, long_row);
       }
       __syncthreads();
@@ -111,8 +111,7 @@ bool should_use_rows(const CsrView<T, I>& a, std::int64_t width) {
   const std::int64_t max_bytes_read =
       a.nnz >= kRowSplitLongMeanRow * a.rows ? kRowSplitBytesForLongRows : kRowSplitBytesForShortRows;
   const std::int64_t row_bytes = std::max<std::int64_t>(width * sizeof(T), kSectorBytes);
-  return a.rows + a.nnz <= max_bytes_read / row_bytes && std::min(a.cols, a.nnz) <= kRowSplitLongestRow &&
-         a.nnz <= kRowSplitLongestMeanRow * a.rows;
+  return a.rows + a.nnz <= max_bytes_read / row_bytes && has_bounded_rows(a);
 }
 
 template <class T, class I>
@@ -127,9 +126,9 @@ void multiply_rows(const Executor& executor, const SparseOperand<T, I>& a, const
   const Product<V, I> product{
       row_product(a, b.view, c, scaling), std::countr_zero(lanes), std::countr_zero(subwarp),
       static_cast<int>(std::max(kRowSplitMaxRounds * kRowSplitLoads * subwarp / lanes, 2 * mean_length)),
-      static_cast<int>(ceil_div(vectors, lanes))};
+      Divisor(static_cast<std::int64_t>(ceil_div(vectors, lanes)))};
   launch(executor, b.vectors ? spmm_rows<V, I, true> : spmm_rows<V, I, false>,
-         {.blocks = ceil_div<std::int64_t>(a.rows() * subwarp, kBlockThreads) * product.panels,
+         {.blocks = ceil_div<std::int64_t>(a.rows() * subwarp, kBlockThreads) * product.panels.value,
           .dependent_launch = true},
          product);
 }

@@ -6,27 +6,29 @@
 
 namespace gossamer::cuda {
 
-inline constexpr int kGroupsPerWarp = kWarpSize / kGroupLanes;
-
-/// It lies in shared memory.
+/// It lies in shared memory. A thread group has kLanes lanes.
+template <int kLanes>
 class TaskList {
  public:
   /// One warp lists every stride-th window from `first` on.
-  __device__ void fill(const Window* all, std::int64_t count, std::int64_t first, std::int64_t stride) {
+  __device__ void fill(const Window* all, int count, int first, int stride) {
+    const int listed = min(ceil_div(max(count - first, 0), stride), kMaxBlockWindows);
     int total = 0;
 #pragma unroll 1
-    for (int k = lane_id(); k < kMaxBlockWindows && first + (k - lane_id()) * stride < count;
-         k += kWarpSize) {
-      const Window window = first + k * stride < count ? all[first + k * stride] : Window{};
+    for (int k = lane_id(); k - lane_id() < listed; k += kWarpSize) {
+      const Window window = k < listed ? all[first + k * stride] : Window{};
       const int tasks = window.long_parts + ceil_div(window.parts - window.long_parts, kGroupsPerWarp);
       const int end = total + inclusive_sum(tasks);
-      windows_[k] = window;
-      first_tasks_[k + 1] = end;
+      if (k < listed) {
+        windows_[k] = window;
+        first_tasks_[k + 1] = end;
+      }
       total = from_lane(end, kWarpSize - 1);
     }
     if (lane_id() != 0) return;
     first_tasks_[0] = 0;
-    count_ = total;
+    first_tasks_[listed + 1] = kNoEnd;
+    windows_[listed] = {};
     next_ = 2 * warps_in_block();
   }
 
@@ -39,23 +41,31 @@ class TaskList {
   /// This thread group's part of a task. A warp's tasks ascend, and `window` keeps its place in the list.
   template <class I>
   __device__ RowPart<I> load(const RowPart<I>* parts, int task, int& window) const {
-    RowPart<I> part{0, 0, RowPart<I>::kIsEnd};
-    if (task >= count_) return part;
-    while (task >= first_tasks_[window + 1]) ++window;
-    const Window list = windows_[window];
-    task -= first_tasks_[window];
-    const int place = task < list.long_parts ? task
-                                             : list.long_parts + (task - list.long_parts) * kGroupsPerWarp +
-                                                   lane_id() / kGroupLanes;
-    part.packed = 0;
+    Window list;
+    int first;
+    int end;
+    for (;; ++window) {
+      list = windows_[window];
+      first = first_tasks_[window];
+      end = first_tasks_[window + 1];
+      if (task < end) break;
+    }
+    task -= first;
+    const int place = task < list.long_parts
+                          ? task
+                          : list.long_parts + (task - list.long_parts) * kGroupsPerWarp + lane_id() / kLanes;
+    RowPart<I> part{0, 0, end == kNoEnd ? RowPart<I>::kIsEnd : 0};
     if (place < list.parts) part = parts[list.first_part + place];
     return part;
   }
 
  private:
-  Window windows_[kMaxBlockWindows];
-  int first_tasks_[kMaxBlockWindows + 1];
-  int count_;
+  static constexpr int kGroupsPerWarp = kWarpSize / kLanes;
+  /// The last window is empty, and has all the tasks past the end.
+  static constexpr int kNoEnd = INT32_MAX;
+
+  Window windows_[kMaxBlockWindows + 1];
+  int first_tasks_[kMaxBlockWindows + 2];
   unsigned next_;
 };
 

@@ -2,7 +2,7 @@
 #include "base/kernel_choice.hpp"
 #include "cuda/primitives/copy.hpp"
 #include "cuda/primitives/transpose.hpp"
-#include "cuda/spmm/fragment.cuh"
+#include "cuda/spmm/group_panel.cuh"
 #include "cuda/spmm/kernels.hpp"
 #include "cuda/spmm/row_schedule.cuh"
 #include "cuda/spmm/tuning.hpp"
@@ -70,13 +70,18 @@ void multiply_in_groups(const Executor& executor, const SparseOperand<T, I>& a, 
   const bool straddles_lines =
       (reinterpret_cast<std::uintptr_t>(b.data) | b.row_stride * sizeof(T)) % kLineBytes != 0;
   DenseRows<T> rows{b, has_vector_rows(b, b.cols)};
-  if (b.column_stride != 1 || !is_addressable(b) || (!rows.vectors && reads >= kReadsWorthVectors) ||
-      (straddles_lines && reads >= kReadsWorthAligning)) {
-    copy_dense(executor, b, packed.emplace(executor, b, kLineBytes / sizeof(T)).view);
+  const bool is_half = panel_for(b.cols * sizeof(T)) == GroupPanel::half;
+  if (b.column_stride != 1 || !is_addressable(b) ||
+      (!rows.vectors && (is_half || reads >= kReadsWorthVectors)) ||
+      (straddles_lines && !is_half && reads >= kReadsWorthAligning)) {
+    copy_dense(executor, b,
+               packed.emplace(executor, b, (is_half ? kLineBytes / 2 : kLineBytes) / sizeof(T)).view);
     rows = {packed->view, true};
   }
-  if (c.column_stride == 1) return multiply_row_groups(executor, a, analysis, rows, c, scaling);
-  // Thread groups that wrote a column-major C would each fill a small part of many sectors.
+  const bool hides_stores = a.stored.nnz / a.rows() * sizeof(T) >= kRowBytesToHideStores;
+  if (c.column_stride == 1 || hides_stores)
+    return multiply_row_groups(executor, a, analysis, rows, c, scaling);
+  // Thread groups that write a column-major C each fill a small part of many sectors.
   const Scratch<T> buffer(executor, c.rows * c.cols);
   const auto sums = row_major_view(buffer.data(), c.rows, c.cols);
   multiply_row_groups(executor, a, analysis, rows, sums, {});
@@ -89,17 +94,24 @@ void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const
   const std::string_view kernel = choose_spmm(executor, a, analysis, b, c);
   if (kernel == "row_groups") return multiply_in_groups(executor, a, analysis, b, c, scaling);
   const bool lockstep = kernel == "dense_rows";
-  const bool small = kernel == "row_split";
+  const auto multiply = [&](const DenseRows<T>& rows, const InPlaceColumns<T>& alternative) {
+    if (lockstep) return multiply_in_lockstep(executor, a, rows.view, c, scaling);
+    if (kernel == "row_split") return multiply_rows(executor, a, rows, c, scaling);
+    if (kernel == "merge_path") return multiply_tiles(executor, a, rows, alternative, c, scaling);
+    if (kernel == "entry_split") return multiply_entry_split(executor, a, {}, rows, c, scaling);
+    const EvennessCheck check(executor, detail::pattern_of(a.stored));
+    multiply_even_rows(executor, a, check.result(), rows, c, scaling);
+    multiply_entry_split(executor, a, check.result(), rows, c, scaling);
+  };
   const bool row_major = b.column_stride == 1;
   const bool vectors = has_vector_rows(b, b.cols);
-  if (lockstep && vectors && is_addressable(b)) return multiply_in_lockstep(executor, a, b, c, scaling);
   // A copy pays only if each row of B is then read more than once, and the product outlasts a launch.
   const bool worth_a_copy = a.stored.nnz > b.rows && a.stored.nnz > kProductsWorthALaunch / b.cols;
   const bool worth_padding =
       !vectors && b.cols * sizeof(T) < kSectorBytes && a.stored.nnz / kReadsWorthPadding >= b.rows;
-  if (!lockstep && is_addressable(b) && (!worth_a_copy || (row_major && !worth_padding))) {
-    if (small) return multiply_rows<T, I>(executor, a, {b, vectors}, c, scaling);
-    return multiply_tiles<T, I>(executor, a, {b, vectors}, {}, c, scaling);
+  const bool needs_vectors = lockstep || kernel == "entry_split" || kernel == "even_rows";
+  if (is_addressable(b) && (needs_vectors ? vectors : !worth_a_copy || (row_major && !worth_padding))) {
+    return multiply({b, vectors}, {});
   }
 
   const PackedRows<T> packed(executor, b, padding_unit(b.cols * sizeof(T)) / sizeof(T));
@@ -112,15 +124,16 @@ void multiply_slab(const Executor& executor, const SparseOperand<T, I>& a, const
            detail::pattern_of(a.stored), in_place);
   }
   copy_dense_unless(executor, in_place, b, packed.view);
-  if (lockstep) return multiply_in_lockstep<T, I>(executor, a, packed.view, c, scaling);
-  if (small) return multiply_rows<T, I>(executor, a, {packed.view, true}, c, scaling);
-  multiply_tiles<T, I>(executor, a, {packed.view, true}, {b, in_place}, c, scaling);
+  multiply({packed.view, true}, {b, in_place});
 }
 
 template <class T, class I>
 bool should_use_row_groups(const Executor& executor, const CsrView<T, I>& a, std::int64_t width) {
   const std::int64_t row_bytes = width * std::int64_t{sizeof(T)};
-  return a.nnz / kShortestGroupMeanRow >= a.rows && a.nnz >= a.cols && row_bytes >= kNarrowestGroupRowBytes &&
+  const std::int64_t mean_length = a.nnz / a.rows;
+  const int shortest = row_bytes % kVectorBytes == 0 ? kShortestGroupMeanRow : kShortestOddWidthGroupMeanRow;
+  return mean_length >= shortest && mean_length <= kLongestSegment && a.nnz >= a.cols &&
+         row_bytes >= kNarrowestGroupRowBytes &&
          a.nnz >= std::int64_t{kMinGroupBytesPerSm} * executor.properties().sm_count / row_bytes;
 }
 
@@ -133,6 +146,38 @@ bool repays_schedule(const Executor& executor, const CsrView<T, I>& a, std::int6
     return false;
   return is_row_major || !outgrows_cache<T>(executor, std::max(a.rows, a.cols), width) ||
          (mean_length >= kShortestTransposingGroupMeanRow && panel_stays_cached(executor, a.cols));
+}
+
+/// What a product reads of B. A narrow row takes about as long as a cache line.
+template <class T, class I>
+std::int64_t bytes_read(const CsrView<T, I>& a, std::int64_t width) {
+  return a.nnz * std::max<std::int64_t>(width * sizeof(T), kLineBytes);
+}
+
+/// Whether B's rows are wide enough for a thread group, and a copy that makes them whole vectors is due
+/// anyway, or only where B is misaligned.
+template <class T, class I>
+bool fills_groups(const CsrView<T, I>& a, const DenseView<const T>& b, std::int64_t width) {
+  const std::int64_t row_bytes = width * std::int64_t{sizeof(T)};
+  return row_bytes > kSectorBytes && a.nnz >= a.cols &&
+         (b.column_stride != 1 || row_bytes % kVectorBytes == 0);
+}
+
+template <class T, class I>
+bool should_use_half_groups(const CsrView<T, I>& a, std::int64_t width) {
+  const std::int64_t mean_length = a.nnz / a.rows;
+  return panel_for(width * sizeof(T)) == GroupPanel::half && mean_length >= kShortestHalfGroupMeanRow &&
+         mean_length <= kLongestSegment && a.nnz / kShortestUnplannedGroupMeanColumn >= a.cols &&
+         bytes_read(a, width) > kMaxSplitBytes;
+}
+
+/// For a column-major C, of which four rows must fill a sector.
+template <class T, class I>
+bool should_try_even_rows(const CsrView<T, I>& a, std::int64_t width, bool may_read_in_place) {
+  const std::int64_t mean_length = a.nnz / a.rows;
+  return kWarpSize / kGroupLanes * sizeof(T) >= kSectorBytes && bytes_read(a, width) >= kMinEvenBytes &&
+         mean_length >= (may_read_in_place ? kLongestRowsInPlace : kShortestEvenMeanRow) &&
+         mean_length < kLongestEvenMeanRow;
 }
 
 template <class T>
@@ -156,14 +201,28 @@ std::string_view choose_spmm(const Executor& executor, const SparseOperand<T, I>
   const bool is_planned = prefers_groups && analysis != nullptr && c.column_stride == 1;
   const bool is_clustered = schedule_in<I>(analysis) != nullptr && schedule_in<I>(analysis)->is_clustered();
   const bool has_long_rows =
-      prefers_groups && repays_schedule(executor, a.stored, width, c.column_stride == 1);
+      prefers_groups ? repays_schedule(executor, a.stored, width, c.column_stride == 1)
+                     : fills_groups(a.stored, b, width) && should_use_half_groups(a.stored, width);
+  const std::int64_t bytes = bytes_read(a.stored, width);
+  const bool takes_groups = fills_groups(a.stored, b, width);
+  const bool has_few_long_rows = takes_groups && b.column_stride == 1 && bytes >= kMinFewLongBytes &&
+                                 bytes <= kMaxFewLongBytes &&
+                                 a.stored.nnz / kShortestFewLongMeanRow >= a.stored.rows;
+  const bool may_be_even =
+      takes_groups && c.column_stride != 1 && should_try_even_rows(a.stored, width, b.column_stride != 1);
+  const bool is_medium = takes_groups && bytes >= kMinSplitBytes && bytes <= kMaxSplitBytes;
   return detail::choose_kernel(
       executor, "spmm",
       {{"transpose", transposed, true, "sums keep a fixed order only along stored rows"},
        {"dense_rows", !transposed, is_dense, "rows are so full that neighbours share most rows of B"},
+       {"entry_split", !transposed, has_few_long_rows,
+        "rows are too few to fill the GPU unless they are split"},
        {"row_groups", !transposed, is_planned && is_clustered,
         "the plan has found an order in which rows share rows of B"},
        {"row_groups", !transposed, is_planned, "the plan deals out the rows by their lengths"},
+       {"even_rows", !transposed, may_be_even,
+        "rows may be about equally long; if the GPU finds otherwise, it runs entry_split"},
+       {"entry_split", !transposed, is_medium, "the product is too small to repay a schedule"},
        {"row_split", !transposed, is_small, "the product is too small to repay a second launch"},
        {"row_groups", !transposed, has_long_rows, "rows are long enough to repay sorting them by length"},
        {"merge_path", !transposed, true, "rows may differ widely in length"}});
@@ -180,7 +239,7 @@ std::shared_ptr<const Analysis> analyze_spmm(const Executor& executor, const Pla
   if (!prefers_groups && executor.settings().kernel != "row_groups") return nullptr;
   const auto analysis = std::make_shared<SpmmAnalysis<I>>();
   if (input.is_brief() || executor.capturing()) return analysis;
-  const I* const order = input.row_order();
+  const I* const order = a.nnz / kShortestClusteredMeanRow >= a.rows ? input.row_order() : nullptr;
   const bool is_scattered = order == nullptr && outgrows_cache<T>(executor, a.cols, width) &&
                             input.column_reuse() < kMaxScatteredReuse;
   analysis->schedule.emplace(executor, input.context, detail::pattern_of(a), order, is_scattered);

@@ -7,7 +7,17 @@
 
 namespace gossamer::cuda {
 
-/// The rows that start a supernode, as bits, or 0 where supernodes would not pay. The whole block takes part.
+/// Whether this lane's share of a row's columns equal those of the row stored before it, which is as long.
+template <int kLanes, class I>
+__device__ bool repeats_columns(const I* columns, int length) {
+  bool same = true;
+#pragma unroll(kLanes < kWarpSize ? 4 : 2)
+  for (int k = lane_id() % kLanes; k < length; k += kLanes) same &= columns[k] == columns[k - length];
+  return same;
+}
+
+/// The rows of a tile that start a supernode, as bits, or 0 where supernodes would not pay. The whole block
+/// takes part.
 template <class V, class I>
 __device__ unsigned find_supernodes(const SparseTile<V, I>& sparse) {
   __shared__ unsigned unlike[kTileWarps];
@@ -30,11 +40,8 @@ __device__ unsigned find_supernodes(const SparseTile<V, I>& sparse) {
   for (unsigned own = alike & 0x11111111U << warp_id(); own != 0;) {
     static_assert(kTileWarps == 4);
     const int candidate = take_lowest(own);
-    const int count = sparse.length(candidate);
-    const I* const later = sparse.columns + sparse.offsets[candidate];
-#pragma unroll 2
-    for (int k = lane_id(); k < count; k += kWarpSize)
-      refuted |= later[k] != later[k - count] ? 1U << candidate : 0;
+    if (!repeats_columns<kWarpSize>(sparse.columns + sparse.offsets[candidate], sparse.length(candidate)))
+      refuted |= 1U << candidate;
   }
   refuted = __reduce_or_sync(kAllLanes, refuted);
   if (lane_id() == 0) unlike[warp_id()] = refuted;

@@ -135,11 +135,7 @@ class TileLoop {
       __syncthreads();
       if (!leads || warp_id() != 0) return;
 #pragma unroll 1
-      for (int warp = 1; warp < kTileWarps; ++warp) {
-#pragma unroll
-        for (int k = 0; k < Lane::kSize; ++k)
-          sums[k] = sums[k] + shared[(warp << lanes_log2_) + lane_id()][k];
-      }
+      for (int warp = 1; warp < kTileWarps; ++warp) sums += shared[(warp << lanes_log2_) + lane_id()];
     }
     if (leads) sink_.deliver(fragment, sums, sparse_.tile, row);
   }

@@ -87,6 +87,7 @@ inline constexpr int kRowWeight = 12;
 /// A heavy window shares more of B in L1, the more so the longer its rows. But where B is tall, all the SMs'
 /// windows together must fit L2.
 inline constexpr int kWindowRowsPerWeight = 8;
+inline constexpr int kMinWindowRows = 128;
 inline constexpr int kLightestWindow = 4 << 10;
 inline constexpr int kHeaviestWindow = 32 << 10;
 /// Supernodes are formed if this many of the sampled rows repeat the row before.
@@ -97,17 +98,8 @@ inline constexpr int kLongestRepeatingRun = 192;
 
 // row_groups: the product.
 
-/// Rows of B that a thread group loads at once. Twice as many would halve the warps, and gain nothing.
+/// Rows of B that a thread group loads at once: a batch.
 inline constexpr int kGroupLoads = 4;
-/// A lane takes 16 bytes of a row of B, an element at a time or at once, or else 32, which halves the
-/// shuffles.
-enum class GroupPanel : std::uint8_t { elements, narrow, wide };
-/// As many threads as have registers for their sums and loads. Complex values and 64-bit indices need more.
-constexpr int group_threads(GroupPanel panel, bool has_supernodes, bool is_lean) {
-  if (panel == GroupPanel::elements) return has_supernodes ? (is_lean ? 640 : 512) : 768;
-  if (panel == GroupPanel::narrow) return has_supernodes ? (is_lean ? 896 : 640) : 1024;
-  return has_supernodes ? (is_lean ? 640 : 512) : (is_lean ? 768 : 640);
-}
 /// Panels that run side by side read A once between them, and B and C in longer runs.
 inline constexpr int kMaxPanelsAtOnce = 4;
 /// What L2 keeps of data that every SM reads.
@@ -120,8 +112,14 @@ inline constexpr int kShortestScatteredMeanRow = 48;
 /// A block lists its windows in shared memory, which is taken from L1.
 inline constexpr int kMaxBlockWindows = 256;
 /// Shorter rows, or narrower ones of B, leave most of a thread group idle.
-inline constexpr int kShortestGroupMeanRow = 8;
+inline constexpr int kShortestGroupMeanRow = 2;
 inline constexpr int kNarrowestGroupRowBytes = 96;
+/// Where B's rows are not whole vectors, merge_path is quicker for shorter rows.
+inline constexpr int kShortestOddWidthGroupMeanRow = 32;
+/// From this mean row length on, half groups beat merge_path for the narrowest rows of B.
+inline constexpr int kShortestHalfGroupMeanRow = 90;
+/// Half a group fetches half a sector of A's columns in a round, so longer parts are quicker in a whole warp.
+inline constexpr int kLongestHalfGroupPart = 48;
 /// A product that reads less of B leaves most warps without a task, and row_split starts sooner.
 inline constexpr int kMinGroupBytesPerSm = 320 << 10;
 /// The reads of each row of B that repay a copy whose rows are whole vectors,
@@ -133,6 +131,54 @@ inline constexpr int kShortestUnplannedGroupMeanColumn = 8;
 inline constexpr int kShortestUnplannedGroupMeanRow = 32;
 /// and longer rows still to repay transposing a C that does not stay in L2.
 inline constexpr int kShortestTransposingGroupMeanRow = 90;
+/// A mean row with this many bytes of values takes so long that a column-major C is written directly.
+inline constexpr int kRowBytesToHideStores = 720;
+/// Clustering takes time for each row, and for shorter ones more than 30 products with a vector would.
+inline constexpr int kShortestClusteredMeanRow = 6;
+
+// even_rows
+
+/// Between these mean row lengths it beats merge_path. Shorter rows cannot hide their stores.
+inline constexpr int kShortestEvenMeanRow = 8;
+inline constexpr int kLongestEvenMeanRow = 24;
+/// A product that reads less of B does not repay the check.
+inline constexpr int kMinEvenBytes = 240 << 20;
+/// A longer row would keep its block's other warps waiting at the end.
+inline constexpr int kLongestEvenRow = 256;
+/// The longest of a warp's rows may have this share of their mean length, on average.
+inline constexpr int kMaxEvenPercent = 150;
+
+// entry_split
+
+/// The bytes of B that its products read. Below, row_split starts sooner, and above, the other kernels find
+/// more in L1.
+inline constexpr int kMinSplitBytes = 46 << 20;
+inline constexpr int kMaxSplitBytes = 450 << 20;
+/// Rows this long are too few to fill the GPU in a small product, unless they are split.
+inline constexpr int kShortestFewLongMeanRow = 96;
+inline constexpr int kMinFewLongBytes = 4 << 20;
+inline constexpr int kMaxFewLongBytes = 200 << 20;
+/// What a row costs, in entries.
+inline constexpr int kSplitRowWeight = 4;
+/// One block works while another waits at a barrier. Wide panels need larger blocks to share B in L1.
+inline constexpr int kNarrowSplitBlocksPerSm = 4;
+inline constexpr int kWideSplitBlocksPerSm = 2;
+/// A thread group's chunk is about this share of a mean row. Longer chunks need fewer barriers, but
+/// neighbouring groups then share less of B.
+inline constexpr int kChunkPercent = 250;
+inline constexpr int kShortestChunk = 48;
+inline constexpr int kLongestChunk = 96;
+/// A block lists its windows in shared memory.
+inline constexpr int kMaxSplitBlockWindows = 32;
+/// A pass has space for twice the rows of a mean window, within these limits.
+inline constexpr int kMaxPassRows = 383;
+inline constexpr int kSplitSharedPercent = 65;
+
+// Products in which no row is shared between blocks. These bound the time that one row can take.
+
+inline constexpr std::int64_t kLongestUnsharedRow = 1 << 16;
+inline constexpr std::int64_t kLongestUnsharedMeanRow = 512;
+inline constexpr std::int64_t kMaxUnsharedEntries = 6 << 20;
 
 // row_split
 
@@ -149,9 +195,6 @@ inline constexpr int kRowSplitMaxRounds = 20;
 inline constexpr std::int64_t kRowSplitLongMeanRow = 48;
 inline constexpr int kRowSplitBytesForLongRows = 192 << 20;
 inline constexpr int kRowSplitBytesForShortRows = 64 << 20;
-/// No row is shared between blocks, so these bound the time that one row can take.
-inline constexpr std::int64_t kRowSplitLongestRow = 1 << 16;
-inline constexpr std::int64_t kRowSplitLongestMeanRow = 512;
 
 // dense_rows
 
