@@ -128,7 +128,7 @@ def test_solvers_take_a_matrix(place):
 
 def test_a_matrix_names_its_kernel(place):
     a = place.matrix(poisson(600))
-    assert a.explain().startswith("spmv: sell, because" if place.device == "cpu" else "spmv: merge_path, because")
+    assert a.explain().startswith("spmv: sell, because" if place.device == "cpu" else "spmv: cached_x, because")
     assert a.T.explain(32).startswith("spmm: ")
     assert "blocks" in a.to_bsr((2, 2)).explain()
     with pytest.raises(ValueError, match="0 columns"):
