@@ -33,9 +33,12 @@ def test_dense_products_match_scipy(place, random, m, n, dtype, form, copy, orie
     a, expected = orient(place.matrix(source, copy=copy or form == "coo")), orient(source.toarray())
     x = whole_numbers(random, (a.shape[1], *width), dense_dtype)
     z = whole_numbers(random, (*width, a.shape[0]), dense_dtype)
+    right, left = expected @ x, z @ expected
+    if isinstance(place, TorchPlace) and (dtype, dense_dtype) == ("float32", "float16"):
+        right, left = right.astype(dense_dtype), left.astype(dense_dtype)  # A half tensor keeps its type.
     for _ in range(2):  # The second time, plans exist.
-        place.check(a @ strided(place, x, style), expected @ x)
-        place.check(strided(place, z, style) @ a, z @ expected)
+        place.check(a @ strided(place, x, style), right)
+        place.check(strided(place, z, style) @ a, left)
 
 
 @given(RANDOMS, SIZES, SIZES, SIZES, DTYPES, DTYPES, FORMATS, FORMATS, st.booleans(), st.booleans())

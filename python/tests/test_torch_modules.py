@@ -188,6 +188,6 @@ def test_the_example_of_pytorch_geometric():
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / "pytorch_geometric.py"))
 
 
-def test_the_edge_index_class_of_pytorch_geometric(torch_place):
-    edges = pytest.importorskip("torch_geometric").EdgeIndex([[0, 2, 2], [1, 0, 1]], device=torch_place.device)
+def test_the_edge_index_class_of_pytorch_geometric():
+    edges = pytest.importorskip("torch_geometric").EdgeIndex([[0, 2, 2], [1, 0, 1]])
     assert from_edge_index(edges, (2, 3)).to_scipy().toarray().tolist() == [[0, 0, 1], [1, 0, 1]]
