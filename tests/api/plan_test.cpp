@@ -67,7 +67,8 @@ TEST(Plan, HintsLeaveOutAnalysisThatWouldNotPay) {
   };
   EXPECT_GT(bytes_of({}), 0U);
   EXPECT_GT(bytes_of({.width = 1, .products = 100}), 0U);
-  EXPECT_EQ(bytes_of({.width = 64}), 0U);
+  // At an odd width, a GPU gains nothing from a schedule of such short rows.
+  EXPECT_EQ(bytes_of({.width = 63}), 0U);
   EXPECT_EQ(bytes_of({.products = 2}), 0U);
   EXPECT_THROW(bytes_of({.width = -1}), InvalidArgument);
 }
