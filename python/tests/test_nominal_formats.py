@@ -58,7 +58,7 @@ STATEMENTS = {
         "a = make((array('d', [1, 2]), array('i', [1, 0]), np.array([0.0, 1, 2])))",
         "a.name = 'K'; a = copy.deepcopy(pickle.loads(pickle.dumps(a))); a *= len(a.name) + 1",
         "file = io.BytesIO(); sp.save_npz(file, a); file.seek(0); a = sp.load_npz(file); a = a * a",
-        "a = np.round(sp.matrix_transpose(a) / 4)",
+        "a = np.round(a.T / 4)",
     ],
 }
 
