@@ -134,9 +134,8 @@ TEST(Supernodes, GiveRightProductsAtEveryWidth) {
 }
 
 template <class T>
-void expect_few_values_to_keep_bits(const Numbers& choices) {
+void expect_few_values_to_keep_bits(HostCsr host, const Numbers& choices) {
   Random random(2);
-  HostCsr host = assorted_rows().pattern;
   host.values.resize(host.columns.size());
   for (std::size_t k = 0; k < host.values.size(); ++k) host.values[k] = choices[k * 7919 % choices.size()];
   const auto a = upload<T>(context(), host);
@@ -163,9 +162,13 @@ TEST(PlanBits, AreKeptWhereValuesAreFew) {
                             {0.0, -0.0}, {1.5, all_ones}, {-1, 6.1, -kInfinity}};
   for (const std::int64_t count : {128, 129, 300})
     sets.push_back(random_values(count, {}, Values::fractions, random));
-  for (const Numbers& choices : sets) {
-    expect_few_values_to_keep_bits<float>(choices);
-    expect_few_values_to_keep_bits<double>(choices);
+  const HostCsr short_rows =
+      with_row_lengths(uniform_lengths(3'000, 0, 8, random), 500, Order::scrambled, random);
+  for (const HostCsr& pattern : {assorted_rows().pattern, short_rows}) {
+    for (const Numbers& choices : sets) {
+      expect_few_values_to_keep_bits<float>(pattern, choices);
+      expect_few_values_to_keep_bits<double>(pattern, choices);
+    }
   }
 }
 

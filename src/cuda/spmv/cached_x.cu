@@ -42,7 +42,7 @@ struct Fragment {
 };
 
 /// Loads a warp's range, 32 fragments at a time. Past its end, lanes repeat its last fragment.
-template <class V, ValueSource kSource>
+template <class V, ValueSource kSource, bool kHasRowFragments>
 class RangeLoader {
  public:
   static constexpr int kQuads = quads_per_fragment(kSource);
@@ -90,14 +90,17 @@ class RangeLoader {
     const unsigned ending = ends(chunk);
     const Segment* const segment = p_.segments + min(segment_ + rank_among(ending), last_segment_);
     segment_ += __popc(ending);
-    if constexpr (kQuads == 1) {
-      fragment.columns[0] = __ldcs(p_.columns + fragment.number);
+    if constexpr (kQuads == 1 || kHasRowFragments) {
       const int2 both = __ldg(reinterpret_cast<const int2*>(segment));
       fragment.segment = {both.x, both.y};
     } else {
+      fragment.segment.destination = load_constant(&segment->destination);
+    }
+    if constexpr (kQuads == 1) {
+      fragment.columns[0] = __ldcs(p_.columns + fragment.number);
+    } else {
       const uint4 columns = __ldcs(reinterpret_cast<const uint4*>(p_.columns) + fragment.number);
       memcpy(fragment.columns, &columns, sizeof(columns));
-      fragment.segment.destination = load_constant(&segment->destination);
     }
     if constexpr (kSource == ValueSource::codes) {
       const uint2 codes = __ldcs(reinterpret_cast<const uint2*>(p_.codes) + fragment.number);
@@ -133,7 +136,7 @@ class RangeLoader {
 };
 
 /// Sums a fragment's quads, and then the segments.
-template <class V, ValueSource kSource>
+template <class V, ValueSource kSource, bool kHasRowFragments>
 class FragmentSums {
  public:
   static constexpr int kQuads = quads_per_fragment(kSource);
@@ -141,6 +144,7 @@ class FragmentSums {
   __device__ void take(const Fragment<kQuads>& fragment, const Quad<V>& values, const V* table,
                        const V* cached) {
     destination = fragment.segment.destination;
+    Quad<V> terms[kQuads];
 #pragma unroll
     for (int quad = 0; quad < kQuads; ++quad) {
 #pragma unroll
@@ -150,15 +154,20 @@ class FragmentSums {
           term = table[fragment.codes[quad] >> 8 * k & 0xff] * term;
         if constexpr (has_own_values(kSource)) term = values.at[k] * term;
         sums_[quad] = k == 0 ? term : sums_[quad] + term;
+        terms[quad].at[k] = term;
       }
     }
+    if constexpr (kHasRowFragments)
+      sums_[0] = sum_short_row(terms, fragment.segment.value_shift & (kQuadEntries - 1));
   }
 
   /// The sum of the lane's segment, if it is among the `ends`. The whole warp takes part.
   __device__ V scan(unsigned ends) {
     const unsigned starts = __funnelshift_l(ends_before_, ends, 1);
     ends_before_ = ends;
-    if constexpr (kQuads == 2) {
+    if constexpr (kHasRowFragments) {
+      return sums_[0];
+    } else if constexpr (kQuads == 2) {
       return scan_.add_chunk(sums_[0], sums_[1], starts);
     } else {
       scan_.add_chunk(sums_[0], starts);
@@ -217,7 +226,7 @@ __device__ void finish_caching(const Product<V>& p, const ColumnList& list, V* c
   __syncthreads();
 }
 
-template <class V, ValueSource kSource>
+template <class V, ValueSource kSource, bool kHasRowFragments = false>
 __global__ void __launch_bounds__(kPartitionThreads, kResidentPartitions<quads_per_fragment(kSource)>)
     spmv_partitions(const __grid_constant__ Product<V> p) {
   V* const table = shared_memory<V>();
@@ -225,7 +234,7 @@ __global__ void __launch_bounds__(kPartitionThreads, kResidentPartitions<quads_p
   // No kernel writes a plan, so these loads need not wait for the one before.
   const ColumnList list = p.lists[blockIdx.x];
   const WarpRange* const range = p.ranges + warp_in_grid();
-  RangeLoader<V, kSource> loader(p, range[0], range[1]);
+  RangeLoader<V, kSource, kHasRowFragments> loader(p, range[0], range[1]);
   if (const int line = threadIdx.x * (kLineBytes / sizeof(int)); line < list.cached >> list.run_log2)
     prefetch_to_l2(p.listed_columns + list.first + line);
   loader.prefetch();
@@ -245,7 +254,7 @@ __global__ void __launch_bounds__(kPartitionThreads, kResidentPartitions<quads_p
   const Quad<V> first_values = loader.load_values(first);
   finish_caching<kSource>(p, list, cached);
 
-  FragmentSums<V, kSource> sums;
+  FragmentSums<V, kSource, kHasRowFragments> sums;
   sums.take(first, first_values, table, cached);
 #pragma unroll 1
   for (int chunk = 0; chunk < loader.chunks(); ++chunk) {
@@ -268,6 +277,16 @@ __global__ void __launch_bounds__(kPartitionThreads, kResidentPartitions<quads_p
 #pragma unroll 1
   for (std::int64_t tile = thread_in_grid(); tile < p.carry_outs.tiles; tile += threads_in_grid())
     p.carry_outs.rows[tile] = p.partial_rows[tile];
+}
+
+template <class V>
+auto* kernel_for(const CachedXMatrix<V>& a) {
+  if (has_own_values(a.table.source)) return spmv_partitions<V, ValueSource::in_place>;
+  if (a.table.source == ValueSource::equal)
+    return a.has_row_fragments ? spmv_partitions<V, ValueSource::equal, true>
+                               : spmv_partitions<V, ValueSource::equal>;
+  return a.has_row_fragments ? spmv_partitions<V, ValueSource::codes, true>
+                             : spmv_partitions<V, ValueSource::codes>;
 }
 
 }  // namespace
@@ -293,10 +312,7 @@ void spmv_cached_x(const Executor& executor, const CachedXMatrix<T>& a, const T*
                            static_cast<int>(x.rows),
                            carry_outs.carry_outs(),
                            on_device(scaling)};
-  launch(executor,
-         source == ValueSource::equal   ? spmv_partitions<T, ValueSource::equal>
-         : source == ValueSource::codes ? spmv_partitions<T, ValueSource::codes>
-                                        : spmv_partitions<T, ValueSource::in_place>,
+  launch(executor, kernel_for(a),
          {.blocks = a.lists.size(),
           .threads = kPartitionThreads,
           .shared_bytes = static_cast<std::size_t>(a.table.places.size() + 1 + a.max_cached) * sizeof(T),

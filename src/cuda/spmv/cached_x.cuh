@@ -4,6 +4,9 @@
 // A segment is the part of a row that lies in one merge-path tile. Segments are stored in the order of their
 // visit, each padded to the quads that it has in the matrix, so their sums are the merge-path kernel's. A
 // lane takes a fragment of a segment, which is one quad or two, and a warp takes a range of whole segments.
+//
+// Where every row fits in two quads, as in stencils of five or seven points, each starts its own fragment
+// instead.
 #pragma once
 
 #include <optional>
@@ -62,6 +65,7 @@ struct CachedXMatrix {
   /// The row of each tile's carry-out, or -1. Empty if no row is split.
   Array<std::int32_t> partial_rows;
   int max_cached;
+  bool has_row_fragments;
 };
 
 /// Empty where the matrix is too large for the format. Unless it is forced, also where the entries of a

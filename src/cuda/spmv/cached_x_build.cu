@@ -42,9 +42,27 @@ struct Visits {
     visit(Extent{begin, end}, row);
   }
 
+  __device__ int fragments_of(Extent extent, int quads_log2) const {
+    return has_row_fragments ? 1 : extent.fragments(quads_log2);
+  }
+
   WarpTiling<I> tiling;
   const I* order;
+  bool has_row_fragments;
 };
+
+/// It waits.
+template <class I>
+bool all_rows_fit_two_quads(const Executor& executor, const Pattern<I>& a) {
+  constexpr int kLongest = 2 * kQuadEntries;
+  if (a.nnz > kLongest * a.rows) return false;
+  const Scratch<int> has_longer(executor, 1);
+  executor.set_bytes(has_longer.data(), 0, sizeof(int));
+  for_each(executor, a.rows, [a, flag = has_longer.data()] __device__(std::int64_t row) {
+    if (a.row_offsets[row + 1] - a.row_offsets[row] > kLongest) *flag = 1;
+  });
+  return executor.read(has_longer.data()) == 0;
+}
 
 /// For each visit, the segments before it in the high half, and their fragments in the low one. Returns the
 /// totals.
@@ -54,7 +72,7 @@ std::int64_t count_segments(const Executor& executor, const Visits<I>& visits, i
   for_each(executor, visits.tiling.rows, [=] __device__(std::int64_t k) {
     std::int64_t counts = 0;
     visits.for_each_segment(k, [&](Extent extent, int) {
-      counts += (std::int64_t{1} << kWordBits) + extent.fragments(quads_log2);
+      counts += (std::int64_t{1} << kWordBits) + visits.fragments_of(extent, quads_log2);
     });
     before[k] = counts;
   });
@@ -99,10 +117,14 @@ void lay_out_segments(const Executor& executor, const Visits<I>& visits, const s
     auto first = static_cast<unsigned>(before[k]);
     if (k == 0) layout.ranges[0] = {};
     visits.for_each_segment(k, [&](Extent extent, int destination) {
-      const unsigned end = first + extent.fragments(layout.quads_log2);
-      // Padding goes in front.
-      const int quad_shift = ceil_div(extent.end, kQuadEntries) - static_cast<int>(end << layout.quads_log2);
-      layout.segments[segment] = {destination, quad_shift * kQuadEntries};
+      const unsigned end = first + visits.fragments_of(extent, layout.quads_log2);
+      // A quad of padding goes in front of a segment. A row's own fragment is padded behind.
+      const int shift =
+          visits.has_row_fragments
+              ? extent.begin - static_cast<int>(first << layout.quads_log2) * kQuadEntries
+              : (ceil_div(extent.end, kQuadEntries) - static_cast<int>(end << layout.quads_log2)) *
+                    kQuadEntries;
+      layout.segments[segment] = {destination, shift};
       layout.extents[segment] = extent;
       atomicOr(layout.segment_ends + (end - 1) / kWordBits, 1U << (end - 1) % kWordBits);
 #pragma unroll 1
@@ -221,10 +243,10 @@ __global__ void __launch_bounds__(kBuildThreads, 1)
 
 /// Short enough for a partition's columns to fit a ColumnSet, and so that every SM has equally many
 /// partitions.
-int range_length_for(const Executor& executor, int fragments, int quads_log2) {
+int range_length_for(const Executor& executor, int fragments, int quads_log2, int most_quads) {
   const auto buckets =
       static_cast<int>(std::bit_floor<unsigned>(max_shared_bytes(executor) / ColumnSet::kBucketBytes));
-  const int quads = std::min((buckets - buckets / 32) / kQuadEntries - kMaxSegmentQuads, kMaxPartitionQuads);
+  const int quads = std::min((buckets - buckets / 32) / kQuadEntries - kMaxSegmentQuads, most_quads);
   return even_share(fragments,
                     std::int64_t{quads_log2 == 0 ? kResidentPartitions<1> : kResidentPartitions<2>} *
                         kPartitionWarps * executor.properties().sm_count,
@@ -244,13 +266,15 @@ std::optional<CachedXMatrix<T>> make_cached_x(const Executor& executor, const Co
                                               const I* order, ValueTable<T> table, bool is_forced) {
   if (std::max(a.nnz + 3 * kQuadEntries * (a.rows + tiles.tiling.count), a.cols) > kMaxPaddedEntries)
     return std::nullopt;
-  const Visits<I> visits{tiles.tiling, order};
   const int quads_log2 = quads_per_fragment(table.source) - 1;
+  const Visits<I> visits{tiles.tiling, order,
+                         quads_log2 == 1 && all_rows_fit_two_quads(executor, detail::pattern_of(a))};
   const Scratch<std::int64_t> before(executor, a.rows + 1);
   const std::int64_t counts = count_segments(executor, visits, quads_log2, before.data());
   const auto segment_count = static_cast<int>(counts >> kWordBits);
   const auto fragments = static_cast<int>(counts & kAllLanes);
-  const int range_length = range_length_for(executor, fragments, quads_log2);
+  const int range_length = range_length_for(
+      executor, fragments, quads_log2, visits.has_row_fragments ? kMaxRowFragmentQuads : kMaxPartitionQuads);
   const int partitions = ceil_div(fragments, range_length * kPartitionWarps);
   const bool has_codes = table.source == ValueSource::codes;
   CachedXMatrix<T> made{{context, segment_count},
@@ -263,7 +287,8 @@ std::optional<CachedXMatrix<T>> make_cached_x(const Executor& executor, const Co
                         {context, 0},
                         {context, has_codes ? fragments << quads_log2 : 0},
                         {context, tiles.has_split_rows ? tiles.tiling.count : 0},
-                        0};
+                        0,
+                        visits.has_row_fragments};
   const Scratch<Extent> extents(executor, segment_count);
   const Scratch<std::int32_t> first_segments(executor, made.segment_ends.size());
   const Layout layout{made.segments.data(),  made.segment_ends.data(),

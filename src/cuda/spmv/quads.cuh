@@ -75,6 +75,21 @@ __device__ V add_last_quad(V earlier, V last) {
   return (earlier + last) + V{};
 }
 
+/// The same sum for a row of at most eight products, the first of which lies at `place` in its quad.
+template <class V>
+__device__ V sum_short_row(const Quad<V> (&products)[2], int place) {
+  V earlier{};
+  V last = products[0].at[0];
+#pragma unroll
+  for (int k = 1; k < 2 * kQuadEntries; ++k) {
+    const V product = products[k / kQuadEntries].at[k % kQuadEntries];
+    const bool starts_quad = (place + k) % kQuadEntries == 0;
+    earlier = starts_quad ? earlier + last : earlier;
+    last = starts_quad ? product : last + product;
+  }
+  return add_last_quad(earlier, last);
+}
+
 /// The scan for lanes that have one quad each.
 template <class V>
 class QuadScan {

@@ -91,6 +91,8 @@ inline constexpr std::int64_t kMaxPaddedEntries = 1 << 30;
 inline constexpr int kPartitionWarps = 8;
 /// With the longest segment beyond them, their columns fit 16,384 buckets.
 inline constexpr int kMaxPartitionQuads = 2944;
+/// Short rows share few columns, so more of them would leave too little of an SM's memory as L1.
+inline constexpr int kMaxRowFragmentQuads = 2048;
 /// As many as have the registers that they need, by the quads in a fragment.
 template <int kQuads>
 inline constexpr int kResidentPartitions = kQuads == 1 ? 4 : 5;
