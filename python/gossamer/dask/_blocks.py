@@ -96,11 +96,11 @@ def take_rows(source: Any, start: int, stop: int) -> Any:
     return a._replace(offsets=a.offsets[start : stop + 1] - first, indices=indices, values=values).matrix()
 
 
-def stack(*pieces: Any) -> Any:
+def stack(*chunks: Any) -> Any:
     """Matrices or arrays, one below the other, on the CPU."""
-    if not isinstance(pieces[0], Matrix):
-        return np.asarray(pieces[0]) if len(pieces) == 1 else np.concatenate(pieces)
-    parts = [Rows.of(piece) for piece in pieces]
+    if not isinstance(chunks[0], Matrix):
+        return np.asarray(chunks[0]) if len(chunks) == 1 else np.concatenate(chunks)
+    parts = [Rows.of(chunk) for chunk in chunks]
     if len(parts) == 1:
         return parts[0].matrix()
     return Rows(

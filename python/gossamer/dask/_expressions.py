@@ -1,4 +1,4 @@
-"""gossamer.dask.evaluate(): an expression is cut into the largest pieces that each block of rows can compute alone."""
+"""gossamer.dask.evaluate(): an expression is split into the largest terms that each block of rows can compute alone."""
 
 import dataclasses
 import itertools

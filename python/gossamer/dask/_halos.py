@@ -1,6 +1,6 @@
 """Vectors that are cut as a square matrix's rows are, and stay with its blocks from one iteration to the next.
 
-A product sends each block only its halo: the entries of other blocks' pieces that it reads.
+A product sends each block only its halo: the entries of other blocks' chunks that it reads.
 """
 
 import contextlib
@@ -54,9 +54,9 @@ class Blocks:
 
     def map(self, function: Callable[..., Any], *operands: Any) -> list[Delayed]:
         """A task for each block."""
-        return self.beside(range(len(self.spans)), function, self.spread(operands))
+        return self.beside(range(len(self.spans)), function, self.broadcast(operands))
 
-    def spread(self, operands: Iterable[Any]) -> Arguments:
+    def broadcast(self, operands: Iterable[Any]) -> Arguments:
         """Each block's arguments. A list has one for each, and anything else is the same for all."""
         count = len(self.spans)
         return zip(*(each if isinstance(each, list) else [each] * count for each in operands), strict=True)
@@ -74,7 +74,7 @@ def _workers_of(blocks: list[Delayed]) -> list[list[str]]:
 
 
 class Halos:
-    """What each block reads of the others' pieces of a vector."""
+    """What each block reads of the others' chunks of a vector."""
 
     def __init__(self, blocks: Blocks) -> None:
         self.blocks = blocks
@@ -96,12 +96,12 @@ class Halos:
         routes = self._routes
         sources = (x[source] for source, _ in routes)
         sent = self._at_sources(operator.getitem, zip(sources, self._positions, strict=True))
-        pieces = [{number: piece} for number, piece in enumerate(x)]
-        for (source, target), piece in zip(routes, sent, strict=True):
-            pieces[target][source] = piece
+        chunks = [{number: chunk} for number, chunk in enumerate(x)]
+        for (source, target), chunk in zip(routes, sent, strict=True):
+            chunks[target][source] = chunk
         arguments = [
             (function, len(found), *map(found.get, sorted(found)), *others)
-            for found, others in zip(pieces, self.blocks.spread(operands), strict=True)
+            for found, others in zip(chunks, self.blocks.broadcast(operands), strict=True)
         ]
         return self.blocks.beside(range(len(x)), _with_halo, arguments)
 

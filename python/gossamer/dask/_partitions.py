@@ -90,7 +90,7 @@ class Partition:
         elif cuts is None or cuts == self.cuts:
             return self
         else:
-            blocks = tasks(_join, [(self.device, *group) for group in _pieces(self.blocks, self.cuts, cuts)])
+            blocks = tasks(_join, [(self.device, *group) for group in _overlaps(self.blocks, self.cuts, cuts)])
         return Partition(blocks, cuts, self.shape[1], self.dtype, self.device)
 
 
@@ -137,11 +137,11 @@ def row_blocks(value: Operand, cuts: Cuts) -> list[Any]:
         source = in_rows(value) if isinstance(value, Matrix) else value
         return [take_rows(source, *span) for span in itertools.pairwise(cuts)]
     chunks, old = _full_rows(value), (0, *itertools.accumulate(value.chunks[0]))
-    return chunks if old == cuts else tasks(stack, _pieces(chunks, old, cuts))
+    return chunks if old == cuts else tasks(stack, _overlaps(chunks, old, cuts))
 
 
 def whole(value: Operand) -> Delayed:
-    """An operand that every block needs, in one piece."""
+    """An operand that every block needs, whole."""
     if isinstance(value, Partition):
         return tasks(assemble, [(value.transposed, *value.blocks)])[0]
     if not isinstance(value, da.Array):
@@ -160,7 +160,7 @@ def _full_rows(array: da.Array) -> list[Delayed]:
     return chunks_of(array) if array.ndim == 1 else chunks_of(array.rechunk({1: -1}), 0)
 
 
-def _pieces(blocks: list[Delayed], old: Cuts, new: Cuts) -> list[list[Delayed]]:
+def _overlaps(blocks: list[Delayed], old: Cuts, new: Cuts) -> list[list[Delayed]]:
     """For each new block, its share of the old ones. They are cut where they lie, so only those rows travel."""
     groups = []
     for start, stop in itertools.pairwise(new):
@@ -170,15 +170,15 @@ def _pieces(blocks: list[Delayed], old: Cuts, new: Cuts) -> list[list[Delayed]]:
     return task_groups(take_rows, groups)
 
 
-def _join(device: str, *pieces: Matrix) -> Matrix:
-    matrix: Matrix = stack(*pieces).to(device)
+def _join(device: str, *chunks: Matrix) -> Matrix:
+    matrix: Matrix = stack(*chunks).to(device)
     return matrix
 
 
 def _transpose(a: Partition, cuts: Cuts) -> list[Delayed]:
     transposed = map_tasks(_transpose_block, a.blocks)
-    pieces = task_groups(_take_columns, [[(block, *span) for block in transposed] for span in itertools.pairwise(cuts)])
-    return tasks(_join_columns, [(a.device, *group) for group in pieces])
+    chunks = task_groups(_take_columns, [[(block, *span) for block in transposed] for span in itertools.pairwise(cuts)])
+    return tasks(_join_columns, [(a.device, *group) for group in chunks])
 
 
 def _transpose_block(block: Matrix) -> Matrix:
@@ -189,5 +189,5 @@ def _take_columns(transposed: Matrix, start: int, stop: int) -> Matrix:
     return _transpose_block(take_rows(transposed, start, stop))
 
 
-def _join_columns(device: str, *pieces: Matrix) -> Matrix:
-    return in_rows(stack(*pieces).T, device)
+def _join_columns(device: str, *chunks: Matrix) -> Matrix:
+    return in_rows(stack(*chunks).T, device)

@@ -244,10 +244,10 @@ def _share_of_block(grouped: tuple[_Entries, Array], block: int) -> _Entries:
     return _Entries(*(array[offsets[block] : offsets[block + 1]].copy() for array in entries))
 
 
-def _concatenate(pieces: tuple[_Entries, ...], dtype: Dtype) -> _Entries:
-    if not pieces:
+def _concatenate(chunks: tuple[_Entries, ...], dtype: Dtype) -> _Entries:
+    if not chunks:
         return _Entries(np.empty(0, INT64), np.empty(0, INT64), np.empty(0, dtype))
-    return _Entries(*map(np.concatenate, zip(*pieces, strict=True)))
+    return _Entries(*map(np.concatenate, zip(*chunks, strict=True)))
 
 
 def _placed_entries(part: _Part) -> _Entries:
@@ -274,9 +274,9 @@ def _positions_in_array(file: _File, numbers: Array) -> tuple[Array, Array]:
     return numbers - starts[columns] + first_rows[columns], columns
 
 
-def _assemble(file: _File, start: int, stop: int, *pieces: _Entries) -> gossamer.Matrix:
+def _assemble(file: _File, start: int, stop: int, *chunks: _Entries) -> gossamer.Matrix:
     context, shape = DeviceContext(CPU), (stop - start, file.shape[1])
-    rows, columns, values = _concatenate(pieces, file.dtype)
+    rows, columns, values = _concatenate(chunks, file.dtype)
     rows -= start
     width = narrowest_index_dtype(*shape, len(values))
     arrays = context.borrow(rows, width), context.borrow(columns, width), NUMPY.borrow(values)
@@ -284,9 +284,9 @@ def _assemble(file: _File, start: int, stop: int, *pieces: _Entries) -> gossamer
     return adopt(with_values(native, from_parsed(context, native.values, file.final_dtype, file.path)), canonical=True)
 
 
-def _assemble_dense(file: _File, start: int, stop: int, *pieces: _Entries) -> Array:
+def _assemble_dense(file: _File, start: int, stop: int, *chunks: _Entries) -> Array:
     cells = np.zeros((stop - start, file.shape[1]), file.dtype)
-    for rows, columns, values in pieces:
+    for rows, columns, values in chunks:
         cells[rows - start, columns] = values
     return np.asarray(NUMPY.adopt(from_parsed(DeviceContext(CPU), NUMPY.borrow(cells), file.final_dtype, file.path)))
 
@@ -309,8 +309,8 @@ def _pair_positions(part: _Part) -> _Entries:
     return _Entries(np.maximum(rows, columns), np.minimum(rows, columns), numbers)
 
 
-def _first_doubled(*pieces: _Entries) -> int | None:
-    entries = _concatenate(pieces, INT64)
+def _first_doubled(*chunks: _Entries) -> int | None:
+    entries = _concatenate(chunks, INT64)
     rows, columns, numbers = entries.take(np.lexsort(entries[::-1]))
     doubled = (np.diff(rows) == 0) & (np.diff(columns) == 0) & (numbers[:-1] < 0) & (numbers[1:] >= 0)
     return int(numbers[1:][doubled].min()) if doubled.any() else None

@@ -61,8 +61,8 @@ class Shuffle:
 
     def _grouped(self, sent: list[Delayed], end: int) -> list[list[Delayed]]:
         groups: list[list[Delayed]] = [[] for _ in self._labels]
-        for route, piece in zip(self._routes, sent, strict=True):
-            groups[route[end]].append(piece)
+        for route, chunk in zip(self._routes, sent, strict=True):
+            groups[route[end]].append(chunk)
         return groups
 
 
@@ -186,7 +186,7 @@ def _run_of_rows(x: Array, first: int, count: int) -> Array:
     return x[first : first + count].copy()
 
 
-def _interleaved(labels: Array, *pieces: Array) -> Array:
-    x = np.empty(len(labels), pieces[0].dtype)
-    x[np.argsort(labels, kind="stable")] = np.concatenate(pieces)
+def _interleaved(labels: Array, *chunks: Array) -> Array:
+    x = np.empty(len(labels), chunks[0].dtype)
+    x[np.argsort(labels, kind="stable")] = np.concatenate(chunks)
     return x

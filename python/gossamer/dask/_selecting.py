@@ -77,8 +77,8 @@ def _take(a: Partition, rows: Positions, columns: Positions) -> Partition:
         cuts = even_cuts(len(rows), len(a.blocks))
         runs = [rows[start:stop] for start, stop in itertools.pairwise(cuts)]
         wanted = [np.unique(run, return_inverse=True) for run in runs]
-        pieces = task_groups(_take_from_block, [[(*share, across) for share in _shares(a, run)] for run, _ in wanted])
-        groups = zip(wanted, pieces, strict=True)
+        chunks = task_groups(_take_from_block, [[(*share, across) for share in _shares(a, run)] for run, _ in wanted])
+        groups = zip(wanted, chunks, strict=True)
         blocks = tasks(_join_in_order, [(order, a.device, *group) for (_, order), group in groups])
     return dataclasses.replace(a, blocks=blocks, cuts=cuts, columns=len(columns))
 
@@ -104,8 +104,8 @@ def _take_from_block(block: Matrix, rows: Positions, columns: Positions) -> Matr
     return chosen if isinstance(columns, range) and len(columns) == block.shape[1] else chosen[:, across]
 
 
-def _join_in_order(order: Array, device: str, *pieces: Matrix) -> Matrix:
-    joined: Matrix = stack(*pieces)[order, :].to(device)
+def _join_in_order(order: Array, device: str, *chunks: Matrix) -> Matrix:
+    joined: Matrix = stack(*chunks)[order, :].to(device)
     return joined
 
 

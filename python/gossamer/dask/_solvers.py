@@ -42,12 +42,12 @@ class _Layout:
         self.shuffle: Shuffle | None = shuffle
 
     def scatter(self, x: Any, factor: float, dtype: Dtype) -> Vector:
-        pieces = self.blocks.map(_scaled, list(row_blocks(x, self.cuts)), factor, dtype)
-        return pieces if self.shuffle is None else self.shuffle.forward(self.blocks, pieces)
+        chunks = self.blocks.map(_scaled, list(row_blocks(x, self.cuts)), factor, dtype)
+        return chunks if self.shuffle is None else self.shuffle.forward(self.blocks, chunks)
 
     def gather(self, x: Vector, factor: float, dtype: Dtype) -> da.Array:
-        pieces = x if self.shuffle is None else self.shuffle.backward(self.blocks, x)
-        return array_of_tasks(_scaled, [(piece, factor, dtype) for piece in pieces], (heights_of(self.cuts),), dtype)
+        chunks = x if self.shuffle is None else self.shuffle.backward(self.blocks, x)
+        return array_of_tasks(_scaled, [(chunk, factor, dtype) for chunk in chunks], (heights_of(self.cuts),), dtype)
 
 
 class BlockPreconditioner:
@@ -100,7 +100,7 @@ def _precondition(part: Any, x: Array, device: str) -> Array:
     return np.array(move(part @ move(x, device), "cpu"), x.dtype)
 
 
-def _dot_piece(x: Array, y: Array) -> Any:
+def _dot_chunk(x: Array, y: Array) -> Any:
     """Not by the BLAS, whose sums depend on its threads."""
     with np.errstate(all="ignore"):
         return np.multiply(x.conj(), y, dtype=np.promote_types(x.dtype, np.float64)).sum().item()
@@ -147,7 +147,7 @@ class _Space:
         return x if m is None else self.blocks.map(_precondition, m._parts, x, m._layout.blocks.device)
 
     def dot(self, x: Vector, y: Vector) -> Delayed:
-        return _scalar(_total, *self.blocks.map(_dot_piece, x, y))
+        return _scalar(_total, *self.blocks.map(_dot_chunk, x, y))
 
     def add(self, y: Vector, factor: Any, x: Vector, sign: int = 1) -> Vector:
         """y + sign factor x"""
@@ -235,8 +235,8 @@ def iterate(
     x = blocks.map(np.zeros_like, b) if x0 is None or largest == 0 else layout.scatter(x0, 1 / unit, dtype)
     b, x = persist(b, x)
 
-    def as_array(pieces: Vector) -> da.Array:
-        return layout.gather(pieces, unit, dtype)
+    def as_array(chunks: Vector) -> da.Array:
+        return layout.gather(chunks, unit, dtype)
 
     tolerance = target = max(rtol * space.norm(b), atol / unit)
     patience = max(2000, 2 * a.shape[0] if method == "cg" else int(100 * math.sqrt(a.shape[0])))

@@ -1,4 +1,4 @@
-"""The pieces of an expression that each block of rows can compute alone, and the tasks that compute them."""
+"""The parts of an expression that each block of rows can compute alone, and the tasks that compute them."""
 
 import dataclasses
 from typing import Any, NamedTuple
