@@ -1,6 +1,7 @@
 // Tasks take equally many entries, so one long run is shared out like many short ones.
 #include <cstring>
 
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/row_partition.hpp"
 #include "kernels/indexing.hpp"
 
@@ -9,7 +10,6 @@ namespace {
 
 /// Chosen rows lie anywhere, so each begins with a cache miss.
 constexpr std::int64_t kRunsAhead = 8;
-constexpr std::int64_t kLineBytes = 64;
 
 template <class I>
 void copy_entries(const portable::CopyRuns<I> job, Range entries) {

@@ -2,13 +2,13 @@
 #include <cstring>
 
 #include "cpu/common/element_size.hpp"
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/row_partition.hpp"
 #include "kernels/indexing.hpp"
 
 namespace gossamer::cpu {
 namespace {
 
-constexpr std::int64_t kLineBytes = 64;
 /// Rows are cleared so many bytes at a time, and filled while they are in L1.
 constexpr std::int64_t kBytesPerClear = 16 << 10;
 /// So many entries in consecutive columns are copied as one.

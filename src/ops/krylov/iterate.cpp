@@ -165,10 +165,9 @@ Convergence iterate(const Context& context, KrylovMethod method, const LinearOpe
 template <class T, class I>
 LinearOperator<T> planned_operator(const Context& context, const SparseOperand<T, I>& a, bool with_adjoint) {
   validate(context, a.stored, "A");
-  const PlanOptions options{.constant_values = true, .width = 1, .products = 200};
-  const Plan<T, I> planned(context, a, options);
+  const Plan<T, I> planned(context, a, kSolverPlan);
   if (!with_adjoint) return planned;
-  return {planned, plan(context, adjoint(a), options)};
+  return {planned, plan(context, adjoint(a), kSolverPlan)};
 }
 
 #define INSTANTIATE(T)                                                                                      \

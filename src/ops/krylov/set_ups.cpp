@@ -9,8 +9,6 @@
 namespace gossamer::detail {
 namespace {
 
-constexpr PlanOptions kForVectors{.constant_values = true, .width = 1, .products = 200};
-
 template <class T, class I>
 SetUp<T> factor(const Context& context, const CsrView<T, I>& a, bool may_drop) {
   try {
@@ -30,7 +28,7 @@ template <class I>
 SetUps<T>::SetUps(const Context& context, const CsrView<T, I>& a, std::shared_ptr<const void> owner)
     : owner_(std::move(owner)),
       matrix_(a),
-      product_(plan(context, a, kForVectors)),
+      product_(plan(context, a, kSolverPlan)),
       found_(inspect(context, a, product_)) {}
 
 template <class T>
@@ -81,7 +79,7 @@ SetUp<T> SetUps<T>::make(const Context& context, const CsrView<T, I>& a, Precond
   if (kind == Kind::multicolor_ilu0) return {gossamer::ilu0(context, a, Ordering::multicolor).inverse};
   if (kind == Kind::ilut || kind == Kind::lu) return factor(context, a, kind == Kind::ilut);
   if (kind == Kind::none)
-    return {LinearOperator<T>(std::get<Plan<T, I>>(product_.plan()), plan(context, adjoint(a), kForVectors))};
+    return {LinearOperator<T>(std::get<Plan<T, I>>(product_.plan()), plan(context, adjoint(a), kSolverPlan))};
   std::optional<PivotBoost<T>> boost;
   if (traits().diagonal == MatrixTraits::Signs::some_zero) {
     const double typical = traits().mean_row_norm;

@@ -6,12 +6,16 @@
 
 #include "base/checks.hpp"
 #include "gossamer/linear_operator.hpp"
+#include "gossamer/plan.hpp"
 #include "kernels/krylov.hpp"
 #include "ops/dispatch.hpp"
 #include "ops/primitives.hpp"
 #include "portable/krylov/vectors.hpp"
 
 namespace gossamer::detail {
+
+/// For a matrix that an iterative method multiplies by.
+inline constexpr PlanOptions kSolverPlan{.constant_values = true, .width = 1, .products = 200};
 
 /// Vectors of one length in one allocation. They are not initialised.
 template <class T>
