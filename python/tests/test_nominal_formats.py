@@ -145,6 +145,11 @@ def test_the_older_classes_are_classes():
     assert (a.sum(axis=1, out=np.zeros((2, 1))) == [[12], [15]]).all()
 
 
+@pytest.mark.parametrize("make", [gossamer.csr_array, gossamer.csr_matrix])
+def test_matrix_transpose(make):
+    assert gossamer.matrix_transpose(make(CELLS)).toarray().tolist() == CELLS.T.tolist()
+
+
 @pytest.mark.skipif(np.lib.NumpyVersion(scipy.__version__) < "1.18.0", reason="older releases have no way to ask")
 def test_scipys_operator_makes_one_product(monkeypatch):
     monkeypatch.setattr(gossamer.Matrix, "matvec", None)
