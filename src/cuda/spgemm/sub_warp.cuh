@@ -2,22 +2,9 @@
 #pragma once
 
 #include "cuda/common/launch.cuh"
+#include "cuda/common/uniform_warp.cuh"
 
 namespace gossamer::cuda {
-
-/// As warp_id(), but the compiler knows that the lanes agree on it. Otherwise it tests for divergence before
-/// every vote and shuffle in a loop that depends on it.
-__device__ inline int uniform_warp_id() {
-  return from_lane(warp_id(), 0);
-}
-
-__device__ inline std::int64_t warp_in_grid() {
-  return std::int64_t{blockIdx.x} * warps_in_block() + uniform_warp_id();
-}
-
-__device__ inline int warps_in_grid() {
-  return static_cast<int>(gridDim.x) * warps_in_block();
-}
 
 /// All the sub-warps of a warp have one size, and make each call together.
 struct SubWarp {

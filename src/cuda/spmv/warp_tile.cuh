@@ -6,6 +6,8 @@
 
 #include "cuda/common/merge_path.cuh"
 #include "cuda/common/prefetch.cuh"
+#include "cuda/common/search.cuh"
+#include "cuda/common/uniform_warp.cuh"
 #include "cuda/spmv/tuning.hpp"
 
 namespace gossamer::cuda {
@@ -14,11 +16,6 @@ namespace gossamer::cuda {
 inline int even_share(std::int64_t items, std::int64_t workers, int shortest, int longest) {
   const std::int64_t parts = ceil_div(items, workers * longest) * workers;
   return static_cast<int>(std::max<std::int64_t>(ceil_div(items, parts), shortest));
-}
-
-/// The shuffle tells the compiler that it is the same in all lanes.
-__device__ inline std::int64_t warp_in_grid() {
-  return std::int64_t{blockIdx.x} * warps_in_block() + from_lane(warp_id(), 0);
 }
 
 /// A tile's entries are counted from the multiple of 32 before its first, so that loads cover whole lines.
@@ -56,12 +53,12 @@ struct WarpTiling {
   static constexpr int kSearchLanes = kWarpSize / 2;
 
   /// Gives each of `warps` equally many tiles. Rows up to `unsplit` entries long lie in one tile.
-  WarpTiling(const Pattern<I>& a, std::int64_t warps, int unsplit)
+  WarpTiling(const Pattern<I>& a, std::int64_t warps, int unsplit,
+             int longest_stride = spmv_tuning::kLongestStride)
       : row_offsets(a.row_offsets),
         rows(static_cast<I>(a.rows)),
         base(a.base),
-        stride(even_share(kRowWeight * a.rows + a.nnz, warps, spmv_tuning::kShortestStride,
-                          spmv_tuning::kLongestStride)),
+        stride(even_share(kRowWeight * a.rows + a.nnz, warps, spmv_tuning::kShortestStride, longest_stride)),
         longest_unsplit(unsplit),
         count(ceil_div(kRowWeight * a.rows + a.nnz, stride)) {}
 
@@ -74,17 +71,9 @@ struct WarpTiling {
 
   /// Each half of the warp searches for the start of its own tile.
   __device__ PathCoordinate<I> find_start(std::int64_t tile) const {
-    constexpr int kDigitBits = kWarpSizeLog2 - 1;
-    const I digit = lane_id() % kSearchLanes;
-    I row = 0;
-#pragma unroll 1
-    for (int shift = (63 - __clzll(rows)) / kDigitBits * kDigitBits; shift >= 0; shift -= kDigitBits) {
-      const bool exists = digit <= (rows - row) >> shift;
-      const I probe = row + (exists ? digit << shift : 0);
-      const unsigned reached =
-          __ballot_sync(kAllLanes, offset_of(probe) <= boundary_in(probe, tile) && exists);
-      row += I{__popc(reached >> (lane_id() - digit) & 0xfffe)} << shift;
-    }
+    const auto row =
+        static_cast<I>(last_reached<kSearchLanes>(static_cast<std::make_unsigned_t<I>>(rows),
+                                                  [&](I k) { return offset_of(k) <= boundary_in(k, tile); }));
     const I begin = offset_of(row);
     const I end = offset_of(row < rows ? row + 1 : row);
     const std::int64_t entry = boundary_in(row, tile);
