@@ -9,7 +9,11 @@ namespace gossamer::cuda {
 template <class T, class I>
 WarpTiling<I> spmv_tiling(const Executor& executor, const CsrView<T, I>& a) {
   using namespace spmv_tuning;
-  return {detail::pattern_of(a), executor.properties().sm_count * kResidentWarps<T>, kLongestUnsplit};
+  constexpr std::int64_t kRows = kTileBytesOfXPerSm / (kResidentWarps<T> * sizeof(T));
+  const auto longest = std::clamp<std::int64_t>(kRows * (kRowWeight + a.nnz / a.rows), kLongestStride,
+                                                is_complex<T> ? kLongestComplexStride : kLongestStride);
+  return {detail::pattern_of(a), executor.properties().sm_count * kResidentWarps<T>, kLongestUnsplit,
+          static_cast<int>(longest)};
 }
 
 /// With their coordinates, which a plain call has to search for.

@@ -6,6 +6,7 @@
 #include "cuda/spmv/analysis.cuh"
 #include "cuda/spmv/kernels.hpp"
 #include "cuda/spmv/quads.cuh"
+#include "cuda/spmv/whole_loads.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -36,19 +37,6 @@ struct Product {
   /// Then a tile reads only one quad of them.
   bool has_equal_values;
 };
-
-/// A complex value takes one load if it is aligned to its size.
-template <class V>
-__device__ V gather(const V* address, bool is_aligned) {
-  if constexpr (!RealValue<V>) {
-    using Whole = std::conditional_t<sizeof(V) == sizeof(float2), float2, double2>;
-    if (is_aligned) {
-      const Whole parts = __ldg(reinterpret_cast<const Whole*>(address));
-      return {parts.x, parts.y};
-    }
-  }
-  return load_constant(address);
-}
 
 /// The entry at which the tile's last quad starts.
 template <class I>
@@ -83,8 +71,8 @@ class QuadLoader {
     for (int k = 0; k < kQuadEntries; ++k) {
       const I column = columns_.at[k];
       const bool is_popular = kColumns == Columns::popular && column < 0;
-      gathered_.at[k] =
-          is_popular ? shared_memory<V>()[~static_cast<int>(column)] : gather(p_.x + column, p_.is_x_aligned);
+      gathered_.at[k] = is_popular ? shared_memory<V>()[~static_cast<int>(column)]
+                                   : load_constant(p_.x + column, p_.is_x_aligned);
     }
     values_ = load(p_.a.values, p_.has_equal_values ? last_ : entry_);
     // Past the tile's end, lanes repeat its last quad.
@@ -275,7 +263,7 @@ __global__ void __launch_bounds__(kWarpSize* kResidentWarps<V>, 1)
     __syncthreads();
     // A block's tiles lie far apart, so that a slow part of the matrix is shared among the SMs.
 #pragma unroll 1
-    for (std::int64_t index = from_lane(warp_id(), 0) * gridDim.x + blockIdx.x; index < p.tiling.count;
+    for (std::int64_t index = uniform_warp_id() * gridDim.x + blockIdx.x; index < p.tiling.count;
          index += gridDim.x * kResidentWarps<V>)
       take_tile<kColumns>(p, index, epilogue);
   } else if (const std::int64_t index = warp_in_grid(); index < p.tiling.count) {
@@ -318,7 +306,7 @@ void spmv_merge_path(const Executor& executor, const SparseOperand<T, I>& a, con
                         static_cast<I>(stored.nnz),
                         static_cast<I>(is_aligned ? stored.nnz & -kQuadEntries : 0),
                         on_device(x) - stored.base,
-                        reinterpret_cast<std::uintptr_t>(x) % sizeof(T) == 0,
+                        is_aligned_to_size(x),
                         on_device(y),
                         carry_outs.carry_outs(),
                         on_device(scaling)};

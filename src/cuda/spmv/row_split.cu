@@ -7,6 +7,7 @@
 #include "cuda/common/load_order.cuh"
 #include "cuda/spmv/kernels.hpp"
 #include "cuda/spmv/tuning.hpp"
+#include "cuda/spmv/whole_loads.cuh"
 
 namespace gossamer::cuda {
 namespace {
@@ -32,7 +33,8 @@ struct RowClasses {
   I longest_for_warp;
 };
 
-template <class V, class I>
+/// kIsAligned is for complex values and elements of x.
+template <class V, class I, bool kIsAligned>
 struct Product {
   const I* row_offsets;
   std::int64_t rows;
@@ -59,12 +61,13 @@ struct Product {
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) {
         loaded_columns[k] = k * stride < count ? load_once(columns + k * stride) : 0;
-        loaded[k] = k * stride < count ? load_once(values + k * stride) : V{};
+        loaded[k] = k * stride < count ? load_once(values + k * stride, kIsAligned) : V{};
       }
       send_loads_first();
 #pragma unroll
       for (int k = 0; k < kInFlight; ++k) {
-        const V factor = k * stride < count ? x[loaded_columns[k] - a.base] : V{};
+        const V factor =
+            k * stride < count ? load_constant(x + (loaded_columns[k] - a.base), kIsAligned) : V{};
         sum = add_product(sum, conjugate_if(a.conjugated, loaded[k]), factor);
       }
     }
@@ -83,8 +86,8 @@ struct Product {
   }
 };
 
-template <class V, class I>
-__global__ void __launch_bounds__(kBlockThreads) spmv_rows(Product<V, I> product) {
+template <class V, class I, bool kIsAligned>
+__global__ void __launch_bounds__(kBlockThreads) spmv_rows(Product<V, I, kIsAligned> product) {
   __shared__ unsigned left_to_block[kBlockWarps];
   __shared__ V warp_sums[kBlockWarps];
   await_previous_kernel();
@@ -135,6 +138,26 @@ __global__ void __launch_bounds__(kBlockThreads) spmv_rows(Product<V, I> product
   }
 }
 
+template <bool kIsAligned, class T, class I>
+void run(const Executor& executor, const SparseOperand<T, I>& a, const LongRows<I>* plan, const T* x, T* y,
+         const Scaling<T>& scaling) {
+  const int listed = plan != nullptr ? plan->count : 0;
+  const Product<OnDevice<T>, I, kIsAligned> product{a.stored.row_offsets,
+                                                    a.rows(),
+                                                    entries_of(a),
+                                                    on_device(x),
+                                                    on_device(y),
+                                                    on_device(scaling),
+                                                    {a.rows(), a.stored.nnz},
+                                                    plan != nullptr ? plan->rows.data() : nullptr,
+                                                    listed,
+                                                    ceil_div(listed, kBlockWarps)};
+  launch(executor, spmv_rows<OnDevice<T>, I, kIsAligned>,
+         {.blocks = product.listed_blocks + ceil_div(a.rows() << product.classes.lanes_log2, kBlockThreads),
+          .dependent_launch = true},
+         product);
+}
+
 }  // namespace
 
 template <class I>
@@ -159,21 +182,11 @@ std::shared_ptr<const LongRows<I>> find_long_rows(const Executor& executor, cons
 template <class T, class I>
 void spmv_row_split(const Executor& executor, const SparseOperand<T, I>& a, const LongRows<I>* plan,
                     const T* x, T* y, const Scaling<T>& scaling) {
-  const int listed = plan != nullptr ? plan->count : 0;
-  const Product<OnDevice<T>, I> product{a.stored.row_offsets,
-                                        a.rows(),
-                                        entries_of(a),
-                                        on_device(x),
-                                        on_device(y),
-                                        on_device(scaling),
-                                        {a.rows(), a.stored.nnz},
-                                        plan != nullptr ? plan->rows.data() : nullptr,
-                                        listed,
-                                        ceil_div(listed, kBlockWarps)};
-  launch(executor, spmv_rows<OnDevice<T>, I>,
-         {.blocks = product.listed_blocks + ceil_div(a.rows() << product.classes.lanes_log2, kBlockThreads),
-          .dependent_launch = true},
-         product);
+  if constexpr (is_complex<T>) {
+    if (!is_aligned_to_size(a.stored.values) || !is_aligned_to_size(x))
+      return run<false>(executor, a, plan, x, y, scaling);
+  }
+  run<true>(executor, a, plan, x, y, scaling);
 }
 
 #define INSTANTIATE(I)                                                                        \

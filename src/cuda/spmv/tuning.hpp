@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "base/scalar.hpp"
+
 namespace gossamer::cuda::spmv_tuning {
 
 // The choice of kernel.
@@ -24,15 +26,20 @@ inline constexpr int kShortestStride = 224;
 /// A tile starts with a few waits for memory. With longer ones, a banded matrix would read x from memory
 /// more than once.
 inline constexpr int kLongestStride = 4096;
+/// Complex values leave too few warps to hide those waits, and have no cached_x format, which needs that
+/// bound. So their tiles grow as long as the rows in progress have at most this much of x.
+inline constexpr int kLongestComplexStride = 32 << 10;
+inline constexpr int kTileBytesOfXPerSm = 100 << 10;
 
 // merge_path
 
 inline constexpr int kThreads = 128;
 /// As many as have the registers that they need.
 template <class V>
-inline constexpr int kResidentWarps = sizeof(V) <= 4   ? 32
-                                      : sizeof(V) <= 8 ? 24
-                                                       : 16;
+inline constexpr int kResidentWarps = sizeof(V) <= 4  ? 32
+                                      : sizeof(V) > 8 ? 16
+                                      : is_complex<V> ? 28
+                                                      : 24;
 /// Longer rows may be split between tiles, and then cost a carry-out.
 inline constexpr int kLongestUnsplit = 256;
 /// The share of shared memory for popular columns. The rest serves as L1, which holds the loads in flight.
