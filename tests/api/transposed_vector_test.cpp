@@ -87,6 +87,30 @@ TEST(TransposedVector, KeepsInfinitiesAndSubnormals) {
   expect_extremes_to_stay_in_their_columns<double>();
 }
 
+/// Each column repeats one term, half as large as the column before. So what the terms lose adds up.
+template <class T>
+void expect_exact_multiples(int columns) {
+  constexpr int kRows = 1024;
+  const auto term = [](int column) { return std::ldexp(T{1} / 3, -column); };
+  HostCsr a{.cols = columns};
+  for (int row = 0; row < kRows; ++row) {
+    for (int column = 0; column < columns; ++column) {
+      a.columns.push_back(column);
+      a.values.emplace_back(term(column));
+    }
+    a.end_row();
+  }
+  const std::vector<T> y = transposed_product(a, std::vector<T>(kRows, 1));
+  for (int column = 0; column < columns; ++column)
+    EXPECT_EQ(y[column], kRows * term(column)) << "column " << column;
+}
+
+TEST(TransposedVector, LosesNothingOfManySmallTerms) {
+  if (context().backend() != Backend::cuda) GTEST_SKIP() << "only a GPU adds in fixed point";
+  expect_exact_multiples<float>(100);
+  expect_exact_multiples<double>(220);
+}
+
 TEST(TransposedVector, GivesALoneTermUnchanged) {
   Random random(1);
   HostCsr a{.cols = 500};

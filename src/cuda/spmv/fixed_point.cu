@@ -2,9 +2,9 @@
 // are added by integer atomics, so their order cannot matter. Such a sum is exact until it is rounded at the
 // end.
 //
-// All columns first share one scale, guessed from a sample. If a term does not fit it, two more passes find
-// each column's largest term and add again at that scale. A term may then lose bits far below that one's
-// last.
+// All columns first share one scale, guessed from a sample. A sum stands if the bits that its terms lost at
+// that scale lie well below its own last. For any other, two more passes find its largest term and add again
+// at that one's scale. A term may then lose bits far below that one's last.
 #include <bit>
 #include <limits>
 
@@ -45,8 +45,11 @@ __device__ Word take_digit(double& number) {
 struct SharedScale {
   /// The largest exponent that fits.
   int top;
-  int is_missed;
+  int has_misfits;
+  int has_sums_to_repeat;
 };
+
+enum class Fit { whole, loses_bits, too_large };
 
 /// A sum for each part of each element of y. A float's has two digits, the inner ones. A double's has an
 /// outer digit above them and one below, which few terms reach.
@@ -57,7 +60,8 @@ struct Sums {
 
   std::int64_t count;
   Word* words;
-  /// The largest exponent among each sum's terms.
+  /// At first it counts the terms of each sum that lost bits, and is negative if one was too large. Then it
+  /// is 0 for a sum that stands, and otherwise the largest exponent among its terms.
   int* tops;
   SharedScale* scale;
   /// What is left of a word takes the carries of as many terms as there are entries.
@@ -77,15 +81,24 @@ struct Sums {
     return (kDigits * digit_bits - std::numeric_limits<Real>::digits) / kSpareBitsPerMarginBit;
   }
 
+  /// What the first tiles of a banded matrix add to comes last, and so is still in L2.
   __device__ void clear() const {
-    for (std::int64_t k = thread_in_grid(); k < count * kDigits / 2; k += threads_in_grid())
-      reinterpret_cast<uint4*>(words)[k] = {};
+    for (std::int64_t k = thread_in_grid(); k < count; k += threads_in_grid()) {
+      __stcs(tops + k, 0);
+      if constexpr (kHasOuterDigits) __stcs(reinterpret_cast<uint4*>(outer(k, 0)), uint4{});
+    }
+    for (std::int64_t k = count - 1 - thread_in_grid(); k >= 0; k -= threads_in_grid())
+      *reinterpret_cast<uint4*>(inner(k, 0)) = {};
   }
 
-  /// The higher inner digit counts the units of `term`. Returns whether it fits without losing a bit. The
-  /// whole warp takes part.
+  __device__ void clear(std::int64_t sum) const {
+    *inner(sum, 0) = *inner(sum, 1) = 0;
+    if constexpr (kHasOuterDigits) *outer(sum, 0) = *outer(sum, 1) = 0;
+  }
+
+  /// The higher inner digit counts the units of `term`. The whole warp takes part.
   template <class Index>
-  __device__ bool add(Index sum, double term) const {
+  __device__ Fit add(Index sum, double term) const {
     const double base = power_of_two(digit_bits);
     bool fits = true;
     if (!(fabs(term) < base)) {
@@ -109,7 +122,7 @@ struct Sums {
       atomicAdd(inner(is_odd ? partners_sum : sum, is_odd), digit);
     if (const Word digit = is_odd ? high : received; digit != 0)
       atomicAdd(inner(is_odd ? sum : partners_sum, is_odd), digit);
-    return fits && term == 0;
+    return !fits ? Fit::too_large : term == 0 ? Fit::whole : Fit::loses_bits;
   }
 
   /// In such a sum, one digit says that a term was positive and one that a term was negative. NaN counts as
@@ -119,18 +132,14 @@ struct Sums {
     if (!(term > 0)) *inner(sum, 1) = 1;
   }
 
-  __device__ Real total(std::int64_t sum) const {
+  /// A finite sum, in units of its lowest digit.
+  __device__ double units(std::int64_t sum) const {
     constexpr int kLow = kHasOuterDigits ? 1 : 0;
     std::int64_t digits[kDigits];
 #pragma unroll
     for (int place = 0; place < 2; ++place) {
       digits[kLow + place] = static_cast<std::int64_t>(*inner(sum, place));
       if constexpr (kHasOuterDigits) digits[3 * place] = static_cast<std::int64_t>(*outer(sum, place));
-    }
-    const int top = scale->is_missed != 0 ? tops[sum] : scale->top;
-    if (top == kNotFinite) {
-      constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
-      return (digits[kLow] != 0 ? kInfinity : 0) - (digits[kLow + 1] != 0 ? kInfinity : 0);
     }
     // With digits between -1/2 and 1/2 of their base, no two cancel.
 #pragma unroll
@@ -143,7 +152,17 @@ struct Sums {
 #pragma unroll
     for (int k = kDigits - 1; k >= 0; --k)
       value = fma(value, power_of_two(digit_bits), static_cast<double>(digits[k]));
-    return static_cast<Real>(ldexp(value, top - kBias - kDigits * digit_bits));
+    return value;
+  }
+
+  __device__ Real total(std::int64_t sum) const {
+    const int own_top = scale->has_sums_to_repeat != 0 ? tops[sum] : 0;
+    if (own_top == kNotFinite) {
+      constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
+      return (*inner(sum, 0) != 0 ? kInfinity : 0) - (*inner(sum, 1) != 0 ? kInfinity : 0);
+    }
+    const int top = own_top != 0 ? own_top : scale->top;
+    return static_cast<Real>(ldexp(units(sum), top - kBias - kDigits * digit_bits));
   }
 };
 
@@ -236,38 +255,61 @@ __device__ void guess_scale(const Terms<V, I>& terms, const Sums<RealOf<V>>& sum
   const int top = sampled_exponent(terms.a.values, terms.nnz) + sampled_exponent(terms.x, terms.tiling.rows) -
                   exponent_of(1) + sums.margin();
   // The factor for that scale must be a normal double.
-  if (lane_id() == 0) *sums.scale = {min(max(top, sums.shift_for(kBias)), kNotFinite - 1), 0};
+  if (lane_id() == 0) *sums.scale = {min(max(top, sums.shift_for(kBias)), kNotFinite - 1), 0, 0};
 }
 
 template <class V, class I>
 __device__ void add_at_shared_scale(const Terms<V, I>& terms, const WarpTile<I>& tile,
                                     const Sums<RealOf<V>>& sums) {
   const double factor = power_of_two(sums.shift_for(sums.scale->top));
-  bool is_missed = false;
+  bool has_misfits = false;
   terms.for_each(tile, [&](auto sum, double term) {
     const double shifted = term * factor;
-    is_missed |= !sums.add(sum, shifted) || (shifted == 0 && term != 0);
+    const Fit fit = sums.add(sum, shifted);
+    if (fit == Fit::whole && (shifted != 0 || term == 0)) return;
+    has_misfits = true;
+    // With more entries, the count could wrap round.
+    if (fit == Fit::too_large || terms.nnz > INT32_MAX) {
+      atomicOr(sums.tops + sum, INT32_MIN);
+    } else {
+      atomicAdd(sums.tops + sum, 1);
+    }
   });
-  if (is_missed) sums.scale->is_missed = 1;
+  if (has_misfits) sums.scale->has_misfits = 1;
+}
+
+/// A term loses at most half a unit. So those of a sum that stands lose at most an eighth of its last bit.
+template <class Real>
+__device__ void find_sums_to_repeat(const Sums<Real>& sums) {
+  const double units_per_loss = power_of_two(std::numeric_limits<Real>::digits + 2);
+  for (std::int64_t k = thread_in_grid(); k < sums.count; k += threads_in_grid()) {
+    const int losses = sums.tops[k];
+    if (losses == 0) continue;
+    const bool stands = losses > 0 && fabs(sums.units(k)) >= losses * units_per_loss;
+    sums.tops[k] = stands ? 0 : exponent_of(0);
+    if (stands) continue;
+    sums.clear(k);
+    sums.scale->has_sums_to_repeat = 1;
+  }
 }
 
 template <class V, class I>
 __device__ void add_at_column_scales(const Terms<V, I>& terms, const WarpTile<I>& tile,
                                      const Sums<RealOf<V>>& sums) {
-  sums.clear();
-  for (std::int64_t k = thread_in_grid(); k < sums.count; k += threads_in_grid()) sums.tops[k] = 0;
-  sync_grid();
   terms.for_each(tile, [&](auto sum, double term) {
     // A stale value from the cache costs only a needless atomic.
-    if (term != 0 && sums.tops[sum] < exponent_of(term)) atomicMax(sums.tops + sum, exponent_of(term));
+    const int top = sums.tops[sum];
+    if (top != 0 && top < exponent_of(term)) atomicMax(sums.tops + sum, exponent_of(term));
   });
   sync_grid();
   terms.for_each(tile, [&](auto sum, double term) {
     const int top = sums.tops[sum];
+    if (!__any_sync(kAllLanes, top != 0)) return;
     if (!isfinite(term)) sums.add_not_finite(sum, term);
     // In two factors, since one may be too large for a double.
     const int shift = sums.shift_for(top);
-    sums.add(sum, top == kNotFinite ? 0 : term * power_of_two(shift / 2) * power_of_two(shift - shift / 2));
+    const bool is_added = top != 0 && top != kNotFinite;
+    sums.add(sum, !is_added ? 0 : term * power_of_two(shift / 2) * power_of_two(shift - shift / 2));
   });
   sync_grid();
 }
@@ -286,9 +328,14 @@ __global__ void __launch_bounds__(kFixedPointThreads, kFixedPointBlocksPerSm)
   sync_grid();
   add_at_shared_scale(terms, tile, sums);
   sync_grid();
-  if (sums.scale->is_missed != 0) add_at_column_scales(terms, tile, sums);
+  if (sums.scale->has_misfits != 0) {
+    find_sums_to_repeat(sums);
+    sync_grid();
+    if (sums.scale->has_sums_to_repeat != 0) add_at_column_scales(terms, tile, sums);
+  }
   const Epilogue<V> epilogue = scaling.get();
-  for (std::int64_t k = thread_in_grid(); k < sums.count / kParts; k += threads_in_grid()) {
+  // Backwards, since L2 holds what the last tiles have added to.
+  for (std::int64_t k = sums.count / kParts - 1 - thread_in_grid(); k >= 0; k -= threads_in_grid()) {
     RealOf<V> parts[kParts];
     for (int part = 0; part < kParts; ++part) parts[part] = sums.total(k * kParts + part);
     V sum;
@@ -312,8 +359,9 @@ void spmv_fixed_point(const Executor& executor, const SparseOperand<T, I>& a, co
   const std::int64_t count = stored.cols * terms.kParts;
   const std::int64_t digits = count * Sums<RealOf<V>>::kDigits;
   // One allocation, because each delays the launch.
-  const Scratch<Word> words(executor, digits + 1 + ceil_div(count, 2));
-  auto* const scale = reinterpret_cast<SharedScale*>(words.data() + digits);
+  const Scratch<Word> words(
+      executor, digits + ceil_div<std::int64_t>(count * sizeof(int) + sizeof(SharedScale), sizeof(Word)));
+  auto* const tops = reinterpret_cast<int*>(words.data() + digits);
   const int digit_bits = 62 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(stored.nnz)));
   launch(executor, sum_columns<V, I>,
          {.blocks = std::min(std::max(tiling.count / kWarps + 1, ceil_div(stored.cols, kFixedPointThreads)),
@@ -321,7 +369,8 @@ void spmv_fixed_point(const Executor& executor, const SparseOperand<T, I>& a, co
           .threads = kFixedPointThreads,
           .cooperative = true},
          terms,
-         {count, words.data(), reinterpret_cast<int*>(scale + 1), scale, std::min(digit_bits, kMaxDigitBits)},
+         {count, words.data(), tops, reinterpret_cast<SharedScale*>(tops + count),
+          std::min(digit_bits, kMaxDigitBits)},
          on_device(y), on_device(scaling));
 }
 
