@@ -21,6 +21,17 @@ GOSSAMER_PORTABLE inline std::int32_t draw(std::int64_t seed, std::int64_t count
   return static_cast<std::int32_t>(scrambled(static_cast<std::uint32_t>(seed) + 1) * count >> 32);
 }
 
+/// The places of a long row are spread evenly over it.
+template <class I>
+GOSSAMER_PORTABLE std::int32_t sampled_neighbour(const Pattern<I>& a, std::int64_t row, std::int64_t place) {
+  const std::int64_t begin = a.row_offsets[row] - a.base;
+  const std::int64_t length = a.row_offsets[row + 1] - a.base - begin;
+  if (length > kSampledNeighbours)
+    place = (place * length + draw(row, kSampledNeighbours)) / kSampledNeighbours;
+  const std::int64_t column = place < length ? a.column_indices[begin + place] - a.base : row;
+  return static_cast<std::int32_t>(column == row ? -1 : column);
+}
+
 /// An item is a place of a row.
 template <class I>
 struct SampleRows {
@@ -28,49 +39,91 @@ struct SampleRows {
   std::int32_t* neighbours;
 
   GOSSAMER_PORTABLE void operator()(std::int64_t item) const {
-    const std::int64_t row = item / kSampledNeighbours;
-    const std::int64_t begin = a.row_offsets[row] - a.base;
-    const std::int64_t length = a.row_offsets[row + 1] - a.base - begin;
-    std::int64_t entry = item % kSampledNeighbours;
-    if (length > kSampledNeighbours)
-      entry = (entry * length + draw(row, kSampledNeighbours)) / kSampledNeighbours;
-    const std::int64_t column = entry < length ? a.column_indices[begin + entry] - a.base : row;
-    neighbours[item] = static_cast<std::int32_t>(column == row ? -1 : column);
+    neighbours[item] = sampled_neighbour(a, item / kSampledNeighbours, item % kSampledNeighbours);
   }
 };
 
-/// Each node takes the commonest label among itself and its neighbours.
+/// Among a node's own and those of its neighbours.
+GOSSAMER_PORTABLE inline std::int32_t commonest_label(std::int32_t own,
+                                                      const std::int32_t (&seen)[kSampledNeighbours]) {
+  std::int32_t votes[kSampledNeighbours];
+  for (int k = 0; k < kSampledNeighbours; ++k) votes[k] = seen[k] == own ? 1 : 0;
+  for (int k = 0; k < kSampledNeighbours; ++k) {
+    for (const std::int32_t other : seen) votes[k] += seen[k] == other ? 1 : 0;
+  }
+  // All nodes break ties alike, or no label would ever take the lead.
+  const auto score = [](std::int32_t label, std::int32_t count) {
+    return label < 0 ? 0 : static_cast<std::uint32_t>(count) << 27 | scrambled(label) >> 5;
+  };
+  std::int32_t best = own;
+  std::uint32_t best_score = score(own, 1);
+  for (int k = 0; k < kSampledNeighbours; ++k) {
+    const std::uint32_t its_score = score(seen[k], votes[k]);
+    best = its_score > best_score ? seen[k] : best;
+    best_score = its_score > best_score ? its_score : best_score;
+  }
+  return best;
+}
+
+/// Each node points to the first among itself and its neighbours, in an order that looks random.
+struct JoinNeighbour {
+  const std::int32_t* neighbours;
+  std::int32_t* parents;
+
+  GOSSAMER_PORTABLE void operator()(std::int64_t node) const {
+    auto parent = static_cast<std::int32_t>(node);
+    std::uint32_t least = scrambled(parent);
+    for (int k = 0; k < kSampledNeighbours; ++k) {
+      const std::int32_t other = neighbours[node * kSampledNeighbours + k];
+      const std::uint32_t place = other < 0 ? UINT32_MAX : scrambled(other);
+      parent = place < least ? other : parent;
+      least = place < least ? place : least;
+    }
+    parents[node] = parent;
+  }
+};
+
+/// A root is its own parent. Few paths to one are long, and those are cut short.
+GOSSAMER_PORTABLE inline std::int32_t root_of(const std::int32_t* parents, std::int32_t node) {
+  constexpr int kMaxSteps = 16;
+  for (int step = 0; step < kMaxSteps && parents[node] != node; ++step) node = parents[node];
+  return node;
+}
+
+struct LabelByRoot {
+  const std::int32_t* parents;
+  std::int32_t* labels;
+
+  GOSSAMER_PORTABLE void operator()(std::int64_t node) const {
+    labels[node] = root_of(parents, static_cast<std::int32_t>(node));
+  }
+};
+
+/// Each node takes the commonest label.
 struct PropagateLabels {
   const std::int32_t* neighbours;
-  /// Null at first, when each node is its own label.
   const std::int32_t* labels;
   std::int32_t* next;
 
   GOSSAMER_PORTABLE void operator()(std::int64_t node) const {
-    const auto label_of = [&](std::int64_t k) {
-      return k < 0 || labels == nullptr ? static_cast<std::int32_t>(k) : labels[k];
-    };
+    const auto label_of = [&](std::int64_t k) { return k < 0 ? static_cast<std::int32_t>(k) : labels[k]; };
     std::int32_t seen[kSampledNeighbours];
     for (int k = 0; k < kSampledNeighbours; ++k)
       seen[k] = label_of(neighbours[node * kSampledNeighbours + k]);
-    const std::int32_t own = label_of(node);
-    std::int32_t votes[kSampledNeighbours];
-    for (int k = 0; k < kSampledNeighbours; ++k) votes[k] = seen[k] == own ? 1 : 0;
-    for (int k = 0; k < kSampledNeighbours; ++k) {
-      for (const std::int32_t other : seen) votes[k] += seen[k] == other ? 1 : 0;
-    }
-    // All nodes break ties alike, or no label would ever take the lead.
-    const auto score = [](std::int32_t label, std::int32_t count) {
-      return label < 0 ? 0 : static_cast<std::uint32_t>(count) << 27 | scrambled(label) >> 5;
-    };
-    std::int32_t best = own;
-    std::uint32_t best_score = score(own, 1);
-    for (int k = 0; k < kSampledNeighbours; ++k) {
-      const std::uint32_t its_score = score(seen[k], votes[k]);
-      best = its_score > best_score ? seen[k] : best;
-      best_score = its_score > best_score ? its_score : best_score;
-    }
-    next[node] = best;
+    next[node] = commonest_label(label_of(node), seen);
+  }
+};
+
+/// Whether a sampled node has another label after a round than before.
+struct ProbeChange {
+  const std::int32_t* before;
+  const std::int32_t* after;
+  std::int64_t nodes;
+  std::int8_t* changes;
+
+  GOSSAMER_PORTABLE void operator()(std::int64_t sample) const {
+    const std::int32_t node = draw(sample, nodes);
+    changes[sample] = before[node] != after[node] ? 1 : 0;
   }
 };
 

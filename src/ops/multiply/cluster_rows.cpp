@@ -23,8 +23,13 @@ constexpr std::int64_t kMinMeanRow = 4;
 constexpr double kGoodReuse = 0.6;
 constexpr double kMinReuseGain = 0.15;
 constexpr std::int64_t kReuseSamples = 512;
-/// With fewer, the clusters of a nearest-neighbour graph are too small to be clustered well again.
-constexpr int kRounds = 6;
+constexpr int kMaxRounds = 5;
+/// Propagation ends once a round changes few of a sample of labels.
+constexpr std::int64_t kChangeSamples = 1024;
+constexpr std::int64_t kFewChanges = kChangeSamples / 7;
+/// With fewer nodes, a round takes less time than waiting to learn that.
+constexpr std::int64_t kMinWatchedNodes = 1 << 16;
+constexpr int kUnwatchedRounds = 4;
 constexpr int kLevels = 3;
 constexpr std::int64_t kMinNodesToCluster = 256;
 
@@ -43,16 +48,27 @@ double reuse_of(const Context& context, const Pattern<I>& a, const std::int32_t*
   return samples == 0 ? 1 : static_cast<double>(reused) / samples;
 }
 
+bool is_settled(const Context& context, const Nodes& before, const Nodes& after) {
+  Array<std::int8_t> changes(context, kChangeSamples);
+  run_functor(context, kChangeSamples,
+              portable::ProbeChange{before.data(), after.data(), before.size(), changes.data()});
+  return std::ranges::count(changes.to_vector(), 1) < kFewChanges;
+}
+
+/// The trees of a forest are nearly the clusters of a mesh. Where edges often leave a community, it takes
+/// several rounds to mend them.
 Nodes propagate_labels(const Context& context, const Nodes& neighbours) {
   const std::int64_t count = neighbours.size() / kSampledNeighbours;
   Nodes labels(context, count);
   Nodes next(context, count);
-  for (int round = 0; round < kRounds; ++round) {
-    run_functor(
-        context, count,
-        portable::PropagateLabels{neighbours.data(), round == 0 ? nullptr : labels.data(), next.data()},
-        std::int64_t{4} * kSampledNeighbours);
+  run_functor(context, count, portable::JoinNeighbour{neighbours.data(), next.data()}, kSampledNeighbours);
+  run_functor(context, count, portable::LabelByRoot{next.data(), labels.data()});
+  const bool is_watched = count >= kMinWatchedNodes;
+  for (int round = 0; round < (is_watched ? kMaxRounds : kUnwatchedRounds); ++round) {
+    run_functor(context, count, portable::PropagateLabels{neighbours.data(), labels.data(), next.data()},
+                std::int64_t{4} * kSampledNeighbours);
     std::swap(labels, next);
+    if (is_watched && is_settled(context, next, labels)) break;
   }
   return labels;
 }
