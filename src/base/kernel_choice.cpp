@@ -26,26 +26,15 @@ void record(const KernelChoice& choice) {
 const std::vector<std::string_view>& kernel_names() {
   // Never destroyed, since a thread may still be in a call when the process ends.
   static const auto& names = *new std::vector<std::string_view>{
-      "banded_lu",       "block_bitmap",
-      "block_columns",   "by_column",
-      "cached_x",        "clustered",
-      "column_trie",     "dense_rows",
-      "dense_tiles",     "entry_split",
-      "even_rows",       "fixed_point",
-      "general",         "graph",
-      "kept_slots",      "marked_rows",
-      "masked_dots",     "masked_rows",
-      "merge_path",      "msd_sort",
-      "one_launch",      "parallel_reduction",
-      "radix_sort",      "resident",
-      "row_groups",      "row_split",
-      "scaling",         "scatter",
-      "scatter_entries", "sell",
-      "single_passes",   "split_rows",
-      "sync_free",       "thin_rows",
-      "thread_groups",   "thread_per_word",
-      "tiled",           "topological",
-      "transpose",       "warp_vote",
+      "banded_lu",   "block_bitmap",       "block_columns",   "by_column",   "cached_x",
+      "clustered",   "column_trie",        "dense_rows",      "dense_tiles", "entry_split",
+      "even_rows",   "fixed_point",        "general",         "graph",       "kept_slots",
+      "marked_rows", "masked_dots",        "masked_rows",     "merge_path",  "msd_sort",
+      "one_launch",  "parallel_reduction", "quick_order",     "radix_sort",  "resident",
+      "row_groups",  "row_split",          "scaling",         "scatter",     "scatter_entries",
+      "sell",        "single_passes",      "split_rows",      "sync_free",   "term_lists",
+      "thin_rows",   "thread_groups",      "thread_per_word", "tiled",       "topological",
+      "transpose",   "warp_vote",
   };
   return names;
 }

@@ -190,6 +190,35 @@ TEST(PlanBits, AreKeptWhereSomeColumnsArePopular) {
   EXPECT_EQ(bit_differences(product_of(context(), planned, x), product_of(context(), a, x)), "");
 }
 
+template <class T>
+void expect_popular_rows_to_keep_bits(HostCsr host, Random& random) {
+  const Field field{.single = sizeof(T) == 4};
+  const auto a = upload<T>(context(), with_values(std::move(host), field, Values::fractions, random));
+  const auto planned = plan(context(), a);
+  for (const std::int64_t width : {28, 33, 72}) {
+    const DenseMatrix<T> b(
+        a.cols(), width,
+        Array(context(), converted<T>(random_values(a.cols() * width, field, Values::fractions, random))));
+    EXPECT_THAT(planned.explain(width), HasSubstr("popular rows"));
+    EXPECT_EQ(bit_differences(product_of(context(), planned, b),
+                              product_of(context().with_kernel("row_groups"), a, b), width),
+              "");
+  }
+}
+
+TEST(PlanBits, AreKeptWhereSomeRowsOfBArePopular) {
+  if (!on_gpu()) GTEST_SKIP() << "only a GPU's plans look for popular rows";
+  Random random(7);
+  HostCsr host{.cols = 100'000};
+  for (const std::int64_t length : joined({uniform_lengths(60'000, 0, 440, random), {5'000}})) {
+    for (std::int64_t k = 0; k < length; ++k)
+      host.columns.push_back(random.between(0, random.one_in(3) ? 200 : host.cols - 1) * 7919 % host.cols);
+    host.end_row();
+  }
+  expect_popular_rows_to_keep_bits<float>(host, random);
+  expect_popular_rows_to_keep_bits<double>(host, random);
+}
+
 TEST(PlanBits, AreKeptWhereRowsSpanManyTilesAtAnyAlignment) {
   Random random(6);
   const Indices lengths =
@@ -234,6 +263,30 @@ TEST(PlanBits, AreKeptWhereRowsAreClustered) {
     EXPECT_EQ(bit_differences(clustered, product_of(context(), brief, b), width), "");
     const Context plain = width > 1 ? context().with_kernel("row_groups") : context();
     EXPECT_EQ(bit_differences(clustered, product_of(plain, a, b), width), "");
+  }
+}
+
+TEST(PlanBits, AreKeptWhereAWideProductFindsItsOwnOrder) {
+  if (!on_gpu()) GTEST_SKIP() << "only a GPU looks for an order without a plan";
+  constexpr std::int64_t kWidth = 256;
+  Random random(4);
+  const auto a = upload<double>(context(), with_values(communities(random), {}, Values::fractions, random));
+  std::vector<double> cells(a.cols() * kWidth);
+  for (std::size_t k = 0; k < cells.size(); ++k) cells[k] = 1 / static_cast<double>(k % 1009 + 1);
+  const DenseMatrix<double> b(a.cols(), kWidth, Array(context(), cells));
+  const auto brief = plan(context(), a, {.width = kWidth, .products = 1});
+  const auto full = plan(context(), a, {.width = kWidth});
+  for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+    const auto product = [&](const Context& where, const auto& operand) {
+      DenseMatrix<double> c(where, a.rows(), kWidth, layout);
+      multiply(where, operand, b, c);
+      return c.values().to_vector();
+    };
+    EXPECT_THAT(brief.explain(kWidth, layout), HasSubstr("quick_order"));
+    const std::vector<double> expected = product(context().with_kernel("row_groups"), a);
+    EXPECT_TRUE(product(context(), a) == expected);
+    EXPECT_TRUE(product(context(), brief) == expected);
+    EXPECT_TRUE(product(context(), full) == expected);
   }
 }
 

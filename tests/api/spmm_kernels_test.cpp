@@ -74,5 +74,47 @@ TEST_P(GroupKernel, GivesTheSameBitsAtAnyAlignment) {
 INSTANTIATE_TEST_SUITE_P(Each, GroupKernel, testing::Values("entry_split", "even_rows", "row_groups"),
                          [](const auto& each) { return std::string(each.param); });
 
+/// Communities of about `size` nodes, spread over the rows, with some empty rows and one long one.
+Specimen communities(std::int64_t size, std::int64_t longest) {
+  constexpr std::int64_t kRows = 6'000;
+  Random random(size);
+  const std::int64_t count = kRows / size;
+  HostCsr a{.cols = kRows};
+  for (std::int64_t row = 0; row < kRows; ++row) {
+    const std::int64_t length = row == 77 ? longest : row % 97 == 0 ? 0 : random.between(12, 20);
+    for (std::int64_t k = 0; k < length; ++k)
+      a.columns.push_back(random.between(0, size - 1) * count + row % count);
+    a.end_row();
+  }
+  return {"communities", a};
+}
+
+using QuickOrder = GroupKernel;
+
+TEST_P(QuickOrder, GivesRightProductsWhetherItFindsOneOrNot) {
+  for (const Specimen& a : {communities(20, 3'000), communities(150, 30), communities(6'000, 3'000)})
+    for_each_product(a, Values::whole, [](const DenseProduct& product) { expect_right(product); });
+}
+
+TEST_P(QuickOrder, IsFoundOnlyAmongCommunitiesAndChangesNoSum) {
+  for (const std::int64_t size : {20, 150, 6'000}) {
+    const Specimen a = communities(size, 3'000);
+    DenseProduct product = random_product(a, {}, Values::fractions, 40, random);
+    product.form.transposed = false;
+    product.c.arrangement = Arrangement::row_major;
+    const auto result_with = [&](std::string_view kernel) {
+      product.setup.context = context().with_kernel(kernel);
+      return product.result();
+    };
+    const Numbers usual = result_with("");
+    const Numbers in_groups = result_with("row_groups");
+    ASSERT_NE(bit_differences(usual, in_groups), "");
+    for (int run = 0; run < 3; ++run)
+      EXPECT_EQ(bit_differences(result_with(GetParam()), size < 6'000 ? in_groups : usual), "") << size;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Forced, QuickOrder, testing::Values("quick_order"));
+
 }  // namespace
 }  // namespace gossamer::test

@@ -100,6 +100,41 @@ TEST(Graphs, EachLaunchJoinsTheSegmentsOfALongRowAfresh) {
   ok(cudaGraphDestroy(graph));
 }
 
+TEST(Graphs, EachLaunchLooksForAQuickOrderAfresh) {
+  constexpr int kRows = 4'000;
+  constexpr int kLength = 8;
+  constexpr int kWidth = 32;
+  const Stream stream;
+  const Context captured = context().with_stream(stream.get()).with_kernel("quick_order");
+  std::vector<int> starts(kRows + 1);
+  for (int row = 0; row <= kRows; ++row) starts[row] = row * kLength;
+  std::vector<double> cells;
+  for (int row = 0; row < kRows; ++row) cells.insert(cells.end(), kWidth, row);
+  const Array offsets(captured, starts);
+  Array<int> columns(captured, starts.back());
+  const Array values(captured, std::vector<double>(starts.back(), 1));
+  const DenseMatrix<double> b(kRows, kWidth, Array(captured, cells));
+  DenseMatrix<double> c(captured, kRows, kWidth, Layout::column_major);
+  const CsrView<double> a{kRows, kRows, starts.back(), offsets.data(), columns.data(), values.data()};
+  cudaGraph_t graph = capture(stream.get(), [&] { multiply(captured, a, b, c); });
+  // The first spacing makes scattered cliques, and the second a band.
+  for (const int spacing : {kRows / kLength, 1, kRows / kLength}) {
+    std::vector<int> host(starts.back());
+    std::vector<double> sums(kRows);
+    for (int k = 0; k < starts.back(); ++k) {
+      host[k] = (k / kLength + k % kLength * spacing) % kRows;
+      sums[k / kLength] += host[k];
+    }
+    ok(cudaMemcpyAsync(columns.data(), host.data(), host.size() * sizeof(int), cudaMemcpyDefault,
+                       stream.get()));
+    run_and_destroy(instantiate(graph), stream.get());
+    std::vector<double> expected;
+    for (int column = 0; column < kWidth; ++column) expected.insert(expected.end(), sums.begin(), sums.end());
+    EXPECT_TRUE(c.values().to_vector() == expected) << spacing;
+  }
+  ok(cudaGraphDestroy(graph));
+}
+
 TEST(Graphs, OneOutlivesItsPlansAndTheirStream) {
   const auto allocator = std::make_shared<CountingAllocator>();
   const Array offsets(context(), std::vector{0, 2, 3});

@@ -15,6 +15,11 @@ __host__ __device__ constexpr int async_copy_bytes(int count) {
   return (count * static_cast<int>(sizeof(Element)) + 2 * kVectorBytes - 1) & -kVectorBytes;
 }
 
+/// `target` is an address in shared memory.
+__device__ inline void start_async_vector(const void* source, unsigned target) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target), "l"(source) : "memory");
+}
+
 /// The whole block starts copying an array into a 16-byte-aligned buffer, and gets the address of the copy.
 /// That has the same misalignment as the source, so all but the ends can be copied as vectors.
 template <class Element>
@@ -28,9 +33,8 @@ __device__ Element* start_async_copy(const Element* first, int count, char* buff
   const int vectors_begin = lead != 0 ? kVectorBytes : 0;
   const int vectors_end = max(end & -kVectorBytes, vectors_begin);
 #pragma unroll 1
-  for (int at = vectors_begin + thread * kVectorBytes; at < vectors_end; at += blockDim.x * kVectorBytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target + at), "l"(source + at) : "memory");
-  }
+  for (int at = vectors_begin + thread * kVectorBytes; at < vectors_end; at += blockDim.x * kVectorBytes)
+    start_async_vector(source + at, target + at);
   // The first threads take the words before the vectors, and the next ones those after.
   const int head_words = max(vectors_begin - lead, 0) / kWord;
   const int at = thread < head_words ? lead + thread * kWord : vectors_end + (thread - head_words) * kWord;

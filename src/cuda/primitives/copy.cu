@@ -74,6 +74,7 @@ template <class V>
 struct Assign {
   bool conjugated;
 
+  __device__ bool changes_nothing() const { return false; }
   __device__ void operator()(V value, V& place) const { place = conjugate_if(conjugated, value); }
 };
 
@@ -81,10 +82,8 @@ template <class V>
 struct Update {
   DeviceScaling<V> scaling;
 
-  __device__ void operator()(V value, V& place) const {
-    if (const Epilogue<V> epilogue = scaling.get(); !epilogue.changes_nothing())
-      epilogue.apply(value, &place);
-  }
+  __device__ bool changes_nothing() const { return scaling.get().changes_nothing(); }
+  __device__ void operator()(V value, V& place) const { scaling.get().apply(value, &place); }
 };
 
 template <class V, class Store>
@@ -92,7 +91,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
     copy_patches(Patches patches, Strided<const V> from, Strided<V> to, Store store, const int* skip) {
   __shared__ V transposed_patch[(1 << kPatchLog2) + (1 << (kPatchLog2 - kWarpSizeLog2 + 1))];
   await_previous_kernel();
-  if (skip != nullptr && *skip != 0) return;
+  if (store.changes_nothing() || (skip != nullptr && *skip != 0)) return;
   for (std::int64_t patch = blockIdx.x; patch < patches.count(); patch += gridDim.x) {
     V held[kCopyElementsPerThread] = {};
     patches.walk(patch, from.along_rows,

@@ -173,6 +173,12 @@ class Fragment {
     }
   }
 
+ protected:
+  /// Of the first packet.
+  __device__ const char* address_of(int row) const {
+    return addresses_[0] + offset_of(row);
+  }
+
  private:
   template <class I>
   __device__ std::uint64_t offset_of(I row) const {

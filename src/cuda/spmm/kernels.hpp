@@ -3,6 +3,7 @@
 
 #include "cuda/runtime/executor.hpp"
 #include "cuda/spmm/evenness.cuh"
+#include "cuda/spmm/quick_order.cuh"
 #include "cuda/spmm/tuning.hpp"
 #include "kernels/analysis.hpp"
 
@@ -55,7 +56,12 @@ void multiply_tiles(const Executor& executor, const SparseOperand<T, I>& a, cons
 /// null or an SpmmAnalysis.
 template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
-                         const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling);
+                         const FoundOrder<I>& order, const DenseRows<T>& b, const DenseView<T>& c,
+                         const Scaling<T>& scaling);
+
+/// How many rows of B that kernel can keep in shared memory. It may be none.
+template <class T, class I>
+int popular_row_capacity(const Executor& executor);
 
 /// It does nothing unless `evenness` holds. B has vector rows.
 template <class T, class I>

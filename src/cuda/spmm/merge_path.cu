@@ -43,8 +43,7 @@ struct Product {
 };
 
 template <class V, class I>
-__device__ SparseTile<V, I> load_tile(const Product<V, I>& product, int index) {
-  const Tile<I> tile = find_tile(product.tiling, index);
+__device__ SparseTile<V, I> load_tile(const Product<V, I>& product, const Tile<I>& tile, int index) {
   char* value_buffer = shared_memory() + product.transposed_bytes();
   char* column_buffer = value_buffer + product.value_bytes();
   auto* offsets = reinterpret_cast<LocalOffset*>(column_buffer + product.column_bytes());
@@ -107,8 +106,10 @@ __global__ void __launch_bounds__(kTileThreads, kResidentTileBlocks<V>)
     spmm_tiles(const __grid_constant__ Product<V, I> product) {
   const int pass = divide(static_cast<int>(blockIdx.x), product.tile_count);
   const int index = blockIdx.x - pass * static_cast<int>(product.tiling.count);
-  const SparseTile<V, I> sparse = load_tile(product, index);
-  if (sparse.tile.rows == 0 || product.scaling.get().changes_nothing()) return;
+  const Tile<I> tile = find_tile(product.tiling, index);
+  if (product.scaling.get().changes_nothing()) return;
+  const SparseTile<V, I> sparse = load_tile(product, tile, index);
+  if (sparse.tile.rows == 0) return;
   const int first_column = pass * product.pass_width;
   const int end_column = min(first_column + product.pass_width, product.width);
   const bool in_place =

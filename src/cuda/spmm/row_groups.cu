@@ -1,6 +1,7 @@
 // One block stays on each SM, with one or two cache lines of B's columns, and eight lanes take each row. The
 // blocks are dealt the windows of a schedule round-robin. So a block's warps share rows of B in L1, and all
 // the blocks share them in L2. How a row is summed depends on that row alone.
+#include "cuda/common/uniform_warp.cuh"
 #include "cuda/spmm/arguments.cuh"
 #include "cuda/spmm/panel_grid.cuh"
 #include "cuda/spmm/row_tasks.cuh"
@@ -13,6 +14,7 @@ struct Product : RowProduct<V, I> {
   RowSchedule<I> schedule;
   int windows;
   CarryOuts<V> carry_outs;
+  PopularRowsView popular;
   /// A zero that the compiler cannot see.
   int zero = 0;
 };
@@ -26,11 +28,13 @@ struct BlockShare {
     const int first_window = place.wave * grid.sharers() * kMaxBlockWindows + place.sharer;
     await_previous_kernel();
     const Epilogue<V> epilogue = p.scaling.get();
-    const bool has_supernodes = p.schedule.findings->has_supernodes != 0;
-    tasks.fill(p.schedule.windows, p.windows, first_window, grid.sharers());
+    // A product that changes nothing may have no schedule.
+    const int windows = epilogue.changes_nothing() ? 0 : p.windows;
+    const bool has_supernodes = windows > 0 && p.schedule.findings->has_supernodes != 0;
+    tasks.fill(p.schedule.windows, windows, first_window, grid.sharers());
     if (lane_id() != 0) return;
     panel = place.panel;
-    is_idle = has_supernodes != takes_supernodes || epilogue.changes_nothing();
+    is_idle = has_supernodes != takes_supernodes || windows == 0;
     alpha = epilogue.alpha;
     beta = epilogue.beta;
   }
@@ -61,13 +65,17 @@ template <class V, class I, GroupPanel kPanel, int kRows>
 constexpr int kThreads = kBatches<V, I, kPanel, kRows> > 1 ? kTwoBatchThreads<V>
                                                            : group_threads(kPanel, kRows > 1, kIsLean<V, I>);
 
+/// They come first in dynamic shared memory.
 template <class V, class I, GroupPanel kPanel, int kRows>
+using Shared = SharedEntries<V, I, kThreads<V, I, kPanel, kRows>, kRows>;
+
+template <class V, class I, GroupPanel kPanel, int kRows, bool kHasPopularRows = false>
 __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
     spmm_row_groups(const __grid_constant__ Product<V, I> p, const PanelGrid grid) {
   using Lane = GroupFragment<V, kPanel>;
   constexpr int kLanes = lanes_for(kPanel);
   __shared__ BlockShare<V, kLanes> share;
-  __shared__ SharedEntries<V, I, kThreads<V, I, kPanel, kRows>, kRows> shared;
+  auto& shared = *shared_memory<Shared<V, I, kPanel, kRows>>();
   if (warp_id() == 0) {
     share.fill(p, grid, kRows > 1);
   } else {
@@ -78,19 +86,31 @@ __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
   if (share.is_idle) return;
 
   int window = 0;
-  const int warp = from_lane(warp_id(), 0);
+  const int warp = uniform_warp_id();
   RowPart<I> part = share.tasks.load(p.schedule.parts, warp, window);
   RowPart<I> next = share.tasks.load(p.schedule.parts, 2 * warps_in_block() - 1 - warp, window);
-  const Lane fragment(p.b, p.width, share.panel * kLanes * Lane::kSize, lane_id() % kLanes, kLanes);
+  const auto fragment = [&] {
+    const Lane plain(p.b, p.width, share.panel * kLanes * Lane::kSize, lane_id() % kLanes, kLanes);
+    if constexpr (kHasPopularRows) {
+      return PopularFragment<V>(plain, p.popular, shared_memory() + sizeof(shared));
+    } else {
+      return plain;
+    }
+  }();
   const auto lanes_of = [](const RowPart<I>& some) { return some.takes_warp() ? kWarpSize : kLanes; };
   HeldEntry<V, I, kRows> ahead{};
   // Where the groups share a part, each takes kLanes entries in every 32.
   const auto fetch = [&](const RowPart<I>& from, int skipped) {
     const int place = skipped + (lane_id() & (lanes_of(from) - 1));
-    if (place < from.length()) ahead.load(p.a, from.first_entry + place, from.rows(), from.length());
+    if (place >= from.length()) return;
+    if constexpr (kHasPopularRows) {
+      ahead = fragment.load_entry(p.a, from.first_entry + place);
+    } else {
+      ahead.load(p.a, from.first_entry + place, from.rows(), from.length());
+    }
   };
   fetch(part, 0);
-  GroupSums<Lane, kRows, kBatches<V, I, kPanel, kRows>> group{};
+  GroupSums<std::remove_const_t<decltype(fragment)>, kRows, kBatches<V, I, kPanel, kRows>> group{};
 #pragma unroll 1
   while (!__any_sync(kAllLanes, part.is_end())) {
     const int before_group = lane_id() & (lanes_of(part) - kLanes);
@@ -99,8 +119,13 @@ __global__ void __launch_bounds__(kThreads<V, I, kPanel, kRows>)
     int done = 0;
 #pragma unroll 1
     for (bool goes_on = true; goes_on;) {
-      shared.put(ahead, p.a.conjugated);
-      const int length = part.length() - done - before_group;
+      int length = part.length() - done - before_group;
+      if constexpr (kHasPopularRows) {
+        shared.put(fragment.renamed(ahead, lane_id() % kLanes < length), false);
+        length = kLanes;
+      } else {
+        shared.put(ahead, p.a.conjugated);
+      }
       done += lanes_of(part);
       goes_on = __any_sync(kAllLanes, done < part.length());
       group.template add<kLanes>(fragment, shared, length, p.zero, [&] {
@@ -136,8 +161,19 @@ void run(const Executor& executor, const Product<V, I>& product, GroupPanel pane
     grid.add_waves(product.windows, kMaxBlockWindows);
     // Started beside the kernels that make a schedule or transpose B, the blocks would keep their small L1.
     const bool is_kept = product.carry_outs.rows != product.schedule.carry_out_rows;
-    launch(executor, spmm_row_groups<V, I, kPanel, kRows>,
-           {.blocks = grid.blocks(), .threads = kThreads<V, I, kPanel, kRows>, .dependent_launch = is_kept},
+    auto* kernel = spmm_row_groups<V, I, kPanel, kRows>;
+    std::size_t shared_bytes = sizeof(Shared<V, I, kPanel, kRows>);
+    if constexpr (kPanel == GroupPanel::narrow && kRows == 1 && kIsLean<V, I>) {
+      if (product.popular.count > 0) {
+        kernel = spmm_row_groups<V, I, kPanel, kRows, true>;
+        shared_bytes += PopularFragment<V>::shared_bytes(product.popular.count);
+      }
+    }
+    launch(executor, kernel,
+           {.blocks = grid.blocks(),
+            .threads = kThreads<V, I, kPanel, kRows>,
+            .shared_bytes = shared_bytes,
+            .dependent_launch = is_kept},
            product, grid);
   });
 }
@@ -147,13 +183,13 @@ template <class I>
 class BriefSchedule {
  public:
   BriefSchedule(const Executor& executor, const Pattern<I>& a, const ScheduleShape& shape,
-                std::int64_t* carry_out_rows)
+                const FoundOrder<I>& order, std::int64_t* carry_out_rows)
       : storage_(executor, shape.windows + 1 +
                                ceil_div<std::int64_t>(shape.parts * sizeof(RowPart<I>), sizeof(Window))),
         view_{reinterpret_cast<RowPart<I>*>(storage_.data() + shape.windows + 1), storage_.data(),
               carry_out_rows, reinterpret_cast<ScheduleFindings*>(storage_.data() + shape.windows)} {
     static_assert(sizeof(ScheduleFindings) <= sizeof(Window));
-    fill_schedule(executor, a, shape, view_);
+    fill_schedule(executor, a, shape, order, view_);
   }
 
   const RowSchedule<I>& view() const { return view_; }
@@ -166,49 +202,66 @@ class BriefSchedule {
 }  // namespace
 
 template <class T, class I>
+int popular_row_capacity(const Executor& executor) {
+  using V = OnDevice<T>;
+  constexpr int kOtherBytes = sizeof(BlockShare<V, kGroupLanes>) +
+                              sizeof(Shared<V, I, GroupPanel::narrow, 1>) +
+                              PopularFragment<V>::shared_bytes(0);
+  const auto bytes = static_cast<int>(executor.properties().shared_bytes_per_block * kPopularRowSharedMemory);
+  return kIsLean<V, I> ? (bytes - kOtherBytes) / kLineBytes : 0;
+}
+
+template <class T, class I>
 void multiply_row_groups(const Executor& executor, const SparseOperand<T, I>& a, const Analysis* analysis,
-                         const DenseRows<T>& b, const DenseView<T>& c, const Scaling<T>& scaling) {
+                         const FoundOrder<I>& order, const DenseRows<T>& b, const DenseView<T>& c,
+                         const Scaling<T>& scaling) {
   using V = OnDevice<T>;
   using enum GroupPanel;
   const GroupPanel panel = b.vectors ? panel_for(c.cols * sizeof(T)) : elements;
   const KeptSchedule<I>* const kept = panel == half ? nullptr : schedule_in<I>(analysis);
   ScheduleShape shape =
       kept != nullptr ? kept->shape() : ScheduleShape(executor, a.rows(), a.cols(), a.stored.nnz);
-  if (panel == half) {
-    shape.longest_for_group = kLongestHalfGroupPart;
-    shape.may_have_supernodes = false;
-  }
+  if (panel == half) shape.longest_for_group = kLongestHalfGroupPart;
+  if (panel == half || order.has_alternative) shape.may_have_supernodes = false;
   const bool may_be_split = kept == nullptr || kept->findings().has_split_rows != 0;
   const CarryOutBuffer<V> carry_outs(executor, may_be_split ? shape.carry_outs : 0, c.cols);
   std::optional<BriefSchedule<I>> brief;
   if (kept == nullptr)
-    brief.emplace(executor, detail::pattern_of(a.stored), shape, carry_outs.carry_outs().rows);
+    brief.emplace(executor, detail::pattern_of(a.stored), shape, order, carry_outs.carry_outs().rows);
 
+  const PopularRows* const popular =
+      panel == narrow || panel == wide ? popular_rows_in<I>(analysis) : nullptr;
   const Product<V, I> product{row_product(a, b.view, c, scaling),
                               kept != nullptr ? kept->view() : brief->view(), static_cast<int>(shape.windows),
-                              carry_outs.carry_outs()};
+                              carry_outs.carry_outs(),
+                              popular != nullptr ? popular->view() : PopularRowsView{}};
   // Only the device knows what a new schedule has found, and the kernel for the other case ends at once.
   const bool has_supernodes = kept != nullptr && kept->findings().has_supernodes != 0;
   if (!has_supernodes) {
+    const bool is_ordered = kept != nullptr ? kept->is_clustered() : order.has_alternative;
+    const bool misses_cache = !is_ordered && outgrows_cache<T>(executor, a.cols(), c.cols);
     const bool fits_narrow = panel_stays_cached(executor, a.cols());
     const bool is_scattered =
-        outgrows_cache<T>(executor, a.cols(), c.cols) &&
+        misses_cache &&
         (kept != nullptr ? kept->is_scattered()
                          : fits_narrow && a.stored.nnz / kShortestScatteredMeanRow >= a.rows());
-    // Panels that ran one after another would each fetch the cache lines between them.
+    // Panels that run one after another each fetch the cache lines between them.
     const bool has_whole_lines = b.view.row_stride * sizeof(T) % kLineBytes == 0;
+    const bool narrows = popular != nullptr || (is_scattered && fits_narrow);
     run<1, elements, half, narrow, wide>(
-        executor, product, is_scattered && fits_narrow && panel == wide ? narrow : panel,
-        is_scattered && (fits_narrow || has_whole_lines) ? 1 : kMaxPanelsAtOnce);
+        executor, product, narrows && panel == wide ? narrow : panel,
+        is_scattered || (misses_cache && has_whole_lines) ? 1 : kMaxPanelsAtOnce);
   }
   if (has_supernodes || (kept == nullptr && shape.may_have_supernodes))
     run<kSupernodeRows, elements, narrow, wide>(executor, product, panel, kMaxPanelsAtOnce);
   if (may_be_split) carry_outs.add_to(executor, product.c, product.scaling);
 }
 
-#define INSTANTIATE(T, I)                                                                         \
-  template void multiply_row_groups(const Executor&, const SparseOperand<T, I>&, const Analysis*, \
-                                    const DenseRows<T>&, const DenseView<T>&, const Scaling<T>&);
+#define INSTANTIATE(T, I)                                                                           \
+  template int popular_row_capacity<T, I>(const Executor&);                                         \
+  template void multiply_row_groups(const Executor&, const SparseOperand<T, I>&, const Analysis*,   \
+                                    const FoundOrder<I>&, const DenseRows<T>&, const DenseView<T>&, \
+                                    const Scaling<T>&);
 GOSSAMER_FOR_EACH_VALUE_AND_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

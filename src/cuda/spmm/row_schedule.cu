@@ -92,13 +92,16 @@ __device__ int class_of(const RowPart<I>& part) {
 
 template <class I>
 __global__ void __launch_bounds__(kBlockThreads)
-    list_parts(Visits<I> visits, ScheduleShape shape, RowSchedule<I> schedule) {
+    list_parts(Pattern<I> a, FoundOrder<I> order, ScheduleShape shape, RowSchedule<I> schedule) {
   __shared__ std::int64_t bounds[2];
   __shared__ bool has_supernodes;
   __shared__ bool repeats[kMaxWindowRows];
   __shared__ int places[2 * kLengthClasses];
   const std::int64_t lowest = std::int64_t{blockIdx.x} * shape.window_weight;
   await_previous_kernel();
+  const bool is_ordered = order.is_found != nullptr ? *order.is_found != 0 : order.rows != nullptr;
+  if (!is_ordered && order.has_alternative) return;
+  const Visits<I> visits{a, is_ordered ? order.rows : nullptr, is_ordered ? order.offsets : a.row_offsets};
   if (warp_id() < 2) {
     const std::int64_t bound = visits.count_below(lowest + warp_id() * shape.window_weight);
     if (lane_id() == 0) bounds[warp_id()] = bound;
@@ -191,9 +194,9 @@ ScheduleShape::ScheduleShape(const Executor& executor, std::int64_t rows, std::i
 
 template <class I>
 void fill_schedule(const Executor& executor, const Pattern<I>& a, const ScheduleShape& shape,
-                   const RowSchedule<I>& schedule) {
-  launch(executor, list_parts<I>, {.blocks = shape.windows, .dependent_launch = true},
-         {a, nullptr, a.row_offsets}, shape, schedule);
+                   const FoundOrder<I>& order, const RowSchedule<I>& schedule) {
+  launch(executor, list_parts<I>, {.blocks = shape.windows, .dependent_launch = true}, a, order, shape,
+         schedule);
 }
 
 template <class I>
@@ -205,8 +208,7 @@ static void fill_schedule_in_order(const Executor& executor, const Pattern<I>& a
     lengths[k] = a.row_offsets[order[k] + 1] - a.row_offsets[order[k]];
   });
   counts_to_offsets(executor, offsets.data(), a.rows, a.base, total.data());
-  launch(executor, list_parts<I>, {.blocks = shape.windows, .dependent_launch = true},
-         {a, order, offsets.data()}, shape, schedule);
+  fill_schedule(executor, a, shape, {nullptr, order, offsets.data()}, schedule);
 }
 
 template <class I>
@@ -224,14 +226,14 @@ KeptSchedule<I>::KeptSchedule(const Executor& executor, const Context& context, 
   if (order != nullptr) {
     fill_schedule_in_order(executor, a, order, shape_, view_);
   } else {
-    fill_schedule(executor, a, shape_, view_);
+    fill_schedule(executor, a, shape_, {}, view_);
   }
   found_ = executor.read(view_.findings);
 }
 
 #define INSTANTIATE(I)                                                                  \
   template void fill_schedule(const Executor&, const Pattern<I>&, const ScheduleShape&, \
-                              const RowSchedule<I>&);                                   \
+                              const FoundOrder<I>&, const RowSchedule<I>&);             \
   template class KeptSchedule<I>;
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 

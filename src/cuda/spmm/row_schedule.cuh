@@ -7,6 +7,7 @@
 
 #include "cuda/common/launch.cuh"
 #include "cuda/spmm/kernels.hpp"
+#include "cuda/spmm/popular_rows.cuh"
 #include "gossamer/array.hpp"
 #include "kernels/analysis.hpp"
 
@@ -79,10 +80,11 @@ struct RowSchedule {
   ScheduleFindings* findings;
 };
 
-/// For the stored order. It takes one launch, and does not wait.
+/// It takes one launch, and does not wait. Without an order it keeps the stored one, or else does nothing if
+/// there is an alternative.
 template <class I>
 void fill_schedule(const Executor& executor, const Pattern<I>& a, const ScheduleShape& shape,
-                   const RowSchedule<I>& schedule);
+                   const FoundOrder<I>& order, const RowSchedule<I>& schedule);
 
 /// A plan's schedule.
 template <class I>
@@ -118,7 +120,14 @@ struct SpmmAnalysis final : detail::Analysis {
 
   /// Without one, as in a plan for few products, each product makes its own.
   std::optional<KeptSchedule<I>> schedule;
+  std::optional<PopularRows> popular_rows;
 };
+
+template <class I>
+const PopularRows* popular_rows_in(const Analysis* analysis) {
+  const auto* plan = static_cast<const SpmmAnalysis<I>*>(analysis);
+  return plan != nullptr && plan->popular_rows ? &*plan->popular_rows : nullptr;
+}
 
 template <class I>
 const KeptSchedule<I>* schedule_in(const Analysis* analysis) {

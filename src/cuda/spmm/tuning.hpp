@@ -100,11 +100,12 @@ inline constexpr int kLongestRepeatingRun = 192;
 
 /// Rows of B that a thread group loads at once: a batch.
 inline constexpr int kGroupLoads = 4;
-/// Panels that run side by side read A once between them, and B and C in longer runs.
+/// Panels that run side by side read A once between them, and B and C in longer runs. But fewer rows of B
+/// then stay in L2.
 inline constexpr int kMaxPanelsAtOnce = 4;
 /// What L2 keeps of data that every SM reads.
 inline constexpr int kCachedBytesPerSm = 256 << 10;
-/// Scattered columns take one panel at a time, which keeps more rows of B in the caches. With a plan, they
+/// Scattered columns take one narrow panel at a time if that stays in L2. With a plan, they
 /// are those of which a smaller share than this comes again in the next rows. Meshes have 0.8.
 inline constexpr double kMaxScatteredReuse = 0.6;
 /// Without a plan, they are those of rows longer than most meshes have.
@@ -135,6 +136,42 @@ inline constexpr int kShortestTransposingGroupMeanRow = 90;
 inline constexpr int kRowBytesToHideStores = 720;
 /// Clustering takes time for each row, and for shorter ones more than 30 products with a vector would.
 inline constexpr int kShortestClusteredMeanRow = 6;
+
+// row_groups: popular rows of B.
+
+inline constexpr int kPopularRowSamples = 1 << 18;
+/// The share of shared memory that a block takes. The rest serves as L1, which holds the loads in flight.
+inline constexpr double kPopularRowSharedMemory = 0.715;
+/// The share of the entries whose rows of B it must hold. Above the second, L1 finds enough by itself.
+inline constexpr double kMinPopularRowShare = 0.2;
+inline constexpr double kMaxPopularRowShare = 0.46;
+/// These repay filling it, and the look-up of each round's columns.
+inline constexpr int kMinPopularEntriesPerSm = 64 << 10;
+inline constexpr int kShortestPopularMeanRow = 32;
+
+// quick_order
+
+/// What a product must read of B for each SM, so that looking in vain costs it little,
+inline constexpr int kMinQuickOrderBytesPerSm = 20 << 20;
+/// and for each row of A, and in each row of B, so that an order repays its making.
+inline constexpr int kMinQuickOrderBytesPerRow = 4096;
+inline constexpr int kNarrowestQuickOrderRowBytes = 256;
+/// How many times the size that stays in L2 B must have.
+inline constexpr int kMinQuickOrderCaches = 3;
+inline constexpr int kQuickOrderThreads = 512;
+inline constexpr int kQuickOrderBlocksPerSm = 2;
+/// An entry is near the diagonal within this fraction of the rows. In no order, three quarters are not.
+inline constexpr int kRowsPerNearRow = 8;
+/// A sample is two neighbours of a node, and a triangle if one is among the first entries of the other.
+inline constexpr int kTriangleSamples = 4096;
+inline constexpr int kLongestProbedRow = 512;
+inline constexpr int kMinTriangles = kTriangleSamples / 32;
+inline constexpr int kTrianglesPerChance = 8;
+/// Meshes and nearest-neighbour graphs have this many. Each halving takes one round of label propagation.
+inline constexpr int kAmpleTriangles = kTriangleSamples / 5;
+/// The least of a sorted row is its first, and these share that one's sector or the next.
+inline constexpr int kNeighboursToJoin = 8;
+inline constexpr int kShortestHub = 1 << 13;
 
 // even_rows
 
