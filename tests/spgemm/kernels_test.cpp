@@ -137,14 +137,18 @@ std::string check_as(const Factors& factors, bool with_addend, const std::vector
 
 class Spgemm : public testing::Test {
  protected:
-  /// The kernels are among those that each back end chooses by itself.
+  /// The kernels are among those that run on each back end, where only the format of a GPU's plan is forced.
   void check(const Factors& factors, const char* gpu_kernel = "", const char* cpu_kernel = "") {
     const bool on_gpu = context().backend() == Backend::cuda;
     const char* const forced = on_gpu ? "thread_groups" : "marked_rows";
-    const std::string chosen = check_as<double, std::int32_t>(factors, false, {""}, random);
+    std::vector<const char*> formats{""};
+    if (on_gpu) formats.insert(formats.end(), {"kept_slots", "term_lists"});
+    const std::string chosen = check_as<double, std::int32_t>(factors, false, formats, random);
     EXPECT_THAT(chosen, testing::HasSubstr(on_gpu ? gpu_kernel : cpu_kernel));
     check_as<float, std::int32_t>(factors, true, {forced, on_gpu ? "split_rows" : "general"}, random);
     check_as<std::complex<double>, std::int64_t>(factors, true, {forced}, random);
+    if (on_gpu)
+      check_as<std::complex<float>, std::int64_t>(factors, false, {"kept_slots", "term_lists"}, random);
   }
 
   Random random{1};
@@ -280,6 +284,13 @@ TEST_F(Spgemm, LongRowsOfEqualInputRows) {
     b.end_row();
   }
   check({sorted(uniform_lengths(12, 7, 10, random), b.rows, random), b}, "kept_slots");
+}
+
+// Some entries have more terms than a block takes at once, and the rows of B have duplicates.
+TEST_F(Spgemm, SmallProductOfLongRows) {
+  check({sorted(joined({{3'000, 0, 1'025}, uniform_lengths(30, 0, 400, random)}), 3'000, random),
+         with_row_lengths(uniform_lengths(3'000, 0, 6, random), 3, Order::scrambled, random)},
+        "term_lists, because the plan");
 }
 
 TEST_F(Spgemm, ManyRows) {

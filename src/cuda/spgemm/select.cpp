@@ -4,6 +4,7 @@
 #include "cuda/spgemm/kept_slots/kept_slots.hpp"
 #include "cuda/spgemm/pipeline.hpp"
 #include "cuda/spgemm/split_rows.hpp"
+#include "cuda/spgemm/term_lists.hpp"
 #include "kernels/spgemm.hpp"
 
 namespace gossamer::cuda {
@@ -17,13 +18,24 @@ OutputRows<I> output_rows_of(const ProductTerms<Pattern<I>>& terms) {
   return job;
 }
 
+/// What a plan may keep, given the entries of its operands and result.
 template <class I>
-std::string_view choose_spgemm(const Executor& executor, const OutputRows<I>& job, bool has_slots = false) {
-  return detail::choose_kernel(executor, "spgemm",
-                               {{"split_rows", can_split_rows(job), should_use_split_rows(job),
-                                 "A has very long rows and the product has few columns"},
-                                {"kept_slots", has_slots, true, "the plan knows where each product goes"},
-                                {"thread_groups", true, true, "it suits rows of any length"}});
+std::int64_t memory_allowance(std::int64_t entries, std::size_t value_bytes) {
+  constexpr std::int64_t kSpareBytes = 48 << 20;
+  return entries * static_cast<std::int64_t>(sizeof(I) + value_bytes) * 3 / 2 + kSpareBytes;
+}
+
+template <class I>
+std::string_view choose_spgemm(const Executor& executor, const OutputRows<I>& job,
+                               const ProductAnalysis* analysis = nullptr) {
+  const bool has_lists = dynamic_cast<const TermLists*>(analysis) != nullptr;
+  return detail::choose_kernel(
+      executor, "spgemm",
+      {{"split_rows", can_split_rows(job), should_use_split_rows(job),
+        "A has very long rows and the product has few columns"},
+       {"term_lists", has_lists, true, "the plan has listed the terms of each entry"},
+       {"kept_slots", analysis != nullptr && !has_lists, true, "the plan knows where each product goes"},
+       {"thread_groups", true, true, "it suits rows of any length"}});
 }
 
 template <class T, class I>
@@ -33,8 +45,11 @@ void numeric_phase(const Executor& executor, const ProductTerms<CsrView<T, I>>& 
   const TermValues<T> values[] = {{terms.b.values, terms.a.values, scaling.alpha},
                                   {terms.d.values, nullptr, scaling.beta}};
   const OutputRows<I> job = output_rows_of(detail::pattern_of(terms));
-  const std::string_view kernel = choose_spgemm(executor, job, analysis != nullptr);
+  const std::string_view kernel = choose_spgemm(executor, job, analysis);
   if (kernel == "split_rows") return numeric_by_split_rows(executor, job, values, out);
+  if (const auto* lists = dynamic_cast<const TermLists*>(analysis);
+      lists != nullptr && kernel == "term_lists")
+    return values_by_term_lists(executor, values[0], *lists, out.values);
   if (kernel == "kept_slots" && analysis != nullptr)
     return values_by_kept_slots(executor, values[0], out, *analysis);
   numeric_by_thread_groups(executor, job, terms.has_product() ? values : values + 1, out);
@@ -64,7 +79,11 @@ std::shared_ptr<const ProductAnalysis> spgemm_analyze(const Executor& executor, 
   const OutputRows<I> job = output_rows_of(terms);
   if (!terms.has_product() || terms.has_addend() || (can_split_rows(job) && should_use_split_rows(job)))
     return nullptr;
-  return keep_slots(executor, context, job, c, value_bytes);
+  const std::int64_t allowance = memory_allowance<I>(terms.a.nnz + terms.b.nnz + c.nnz, value_bytes);
+  if (executor.settings().kernel != "kept_slots") {
+    if (auto lists = list_terms(executor, context, job.terms[0], c, allowance)) return lists;
+  }
+  return keep_slots(executor, context, job, c, allowance);
 }
 
 template <class T, class I>

@@ -7,11 +7,12 @@
 
 namespace gossamer::cuda {
 
-/// For a product without D. Null if B is not canonical, or if the steps would take too much memory.
+/// For a product without D. Null if B is not canonical, or if the steps would take more than `allowance`
+/// bytes.
 template <class I>
 std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, const Context& context,
                                                   const OutputRows<I>& job, const Pattern<I>& result,
-                                                  std::size_t value_bytes);
+                                                  std::int64_t allowance);
 
 template <class T, class I>
 void values_by_kept_slots(const Executor& executor, const TermValues<T>& product,

@@ -208,12 +208,6 @@ int lanes_for(int limit, std::int64_t input_length) {
   return lanes;
 }
 
-template <class I>
-std::int64_t memory_allowance(const Patterns<I>& patterns, std::size_t value_bytes) {
-  const std::int64_t entries = patterns.a.nnz + patterns.b.nnz + patterns.c.nnz;
-  return entries * static_cast<std::int64_t>(sizeof(I) + value_bytes) * 3 / 2 + kSpareSlotBytes;
-}
-
 /// Fills the analysis's classes and segments, and returns the row of each segment. Gives nothing if that
 /// would take more than `max_searches`.
 template <class I>
@@ -267,7 +261,7 @@ std::optional<Scratch<I>> cut_into_segments(const Executor& executor, const Patt
 template <class I>
 std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, const Context& context,
                                                   const OutputRows<I>& job, const Pattern<I>& result,
-                                                  std::size_t value_bytes) {
+                                                  std::int64_t allowance) {
   const Patterns<I> patterns{job.terms[0].selector, job.terms[0].matrix, result};
   const ClassBuffer<I> lists(executor, job, result, row_limits(job), 0);
   const InputAnalyzer<I> inputs(executor, job, false);
@@ -282,7 +276,6 @@ std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, cons
   tasks.has_runs =
       inputs.analysis().rows != nullptr && executor.read(inputs.analysis().totals).has_runs(patterns.b.nnz);
   const std::int64_t step_bytes = tasks.has_runs ? sizeof(KeptStep<I, kMaxRun>) : sizeof(KeptStep<I, 1>);
-  const std::int64_t allowance = memory_allowance(patterns, value_bytes);
   const auto rows =
       cut_into_segments(executor, patterns, lists.classes(), sizes, typical_input_length(job, result.nnz),
                         allowance / step_bytes, *analysis);
@@ -310,7 +303,7 @@ std::shared_ptr<const ProductAnalysis> keep_slots(const Executor& executor, cons
 
 #define INSTANTIATE(I)                                        \
   template std::shared_ptr<const ProductAnalysis> keep_slots( \
-      const Executor&, const Context&, const OutputRows<I>&, const Pattern<I>&, std::size_t);
+      const Executor&, const Context&, const OutputRows<I>&, const Pattern<I>&, std::int64_t);
 GOSSAMER_FOR_EACH_INDEX(INSTANTIATE)
 
 }  // namespace gossamer::cuda

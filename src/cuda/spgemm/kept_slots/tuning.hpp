@@ -19,7 +19,5 @@ inline constexpr int kMaxSharedSegmentsPerSm = 16;
 /// instead.
 inline constexpr int kMinEntriesPerTask = 80;
 inline constexpr int kLoopingBlocksPerSm = 24;
-/// The steps may take this much memory beyond one and a half times the size of the operands and the result.
-inline constexpr std::int64_t kSpareSlotBytes = 48 << 20;
 
 }  // namespace gossamer::cuda
