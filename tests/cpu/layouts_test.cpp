@@ -126,10 +126,13 @@ TEST_F(Layouts, RunsOfColumnsShareAnIndex) {
 TEST_F(Layouts, StagesGatherTheirElementsOfX) {
   const Indices lengths =
       joined({uniform_lengths(6000, 0, 60, random_), {9000}, uniform_lengths(4000, 0, 60, random_)});
-  const HostCsr a =
+  HostCsr a =
       with_fractions(with_column_spacing(with_row_lengths(lengths, 20'000, Order::scrambled, random_), 9));
-  EXPECT_THAT(expect_plain_bits<double>(a, 1), HasSubstr("gather"));
   EXPECT_THAT((expect_plain_bits<float, std::int64_t>(a, 1, 1)), HasSubstr("gather"));
+  // Such rows of doubles are copied only if their values have short codes.
+  EXPECT_THAT(expect_plain_bits<double>(a, 1), HasSubstr("row_split"));
+  for (Number& value : a.values) value = random_.pick({0.3, -1.7});
+  EXPECT_THAT(expect_plain_bits<double>(a, 1), HasSubstr("gather"));
 }
 
 TEST_F(Layouts, ClusteredRowsReturnToTheirPlaces) {

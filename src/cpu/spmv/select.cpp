@@ -29,11 +29,23 @@ bool has_wide_rows(const CsrView<T, I>& a) {
   return 2 * wide > kSamples;
 }
 
-/// For the stored order of a matrix with more than kMaxNarrowColumns entries.
+/// Whether a sample suggests that the values have short codes.
 template <class T, class I>
-bool should_use_local_columns(const Executor& executor, const PlanInput<T, I>& input) {
-  return has_wide_rows(input.a) && input.column_reuse() < kMinNearbyReuse &&
-         uses_within_partition(executor, pattern_of(input.a)) >= kMinUsesWithinPartition;
+bool has_few_values(const CsrView<T, I>& a) {
+  constexpr std::int64_t kSamples = 64;
+  std::vector<T> seen;
+  for (std::int64_t sample = 0; sample < kSamples; ++sample) {
+    const T value = a.values[part_of(a.nnz, kSamples, sample).begin];
+    if (std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
+  }
+  return std::ssize(seen) <= kMaxFewValues;
+}
+
+/// Long rows with scattered columns wait for x in any layout. Only floats that find x in L2 gain from a copy.
+template <class T, class I>
+bool is_quicker_in_place(const CsrView<T, I>& a, bool outgrows_cache) {
+  return a.nnz >= kShortestScatteredMeanRow * a.rows && (outgrows_cache || sizeof(T) > sizeof(float)) &&
+         !has_few_values(a);
 }
 
 template <class T>
@@ -59,9 +71,14 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
     if (width > (copies ? kMaxSellColumns : 1) || a.cols > INT32_MAX) return nullptr;
     if (copies && a.cols > kMaxNarrowColumns && std::max(a.rows, a.cols) <= a.nnz && a.nnz < INT32_MAX) {
       const bool outgrows_cache = a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
-      const I* const order = outgrows_cache ? input.row_order() : nullptr;
-      if (order != nullptr || should_use_local_columns(executor, input))
+      if (const I* const order = outgrows_cache ? input.row_order() : nullptr)
         return build_local_sell(executor, input.context, a, order);
+      if (has_wide_rows(a) && input.column_reuse() < kMinNearbyReuse) {
+        if (width == 1 && executor.settings().kernel != "sell" && is_quicker_in_place(a, outgrows_cache))
+          return nullptr;
+        if (uses_within_partition(executor, pattern_of(a)) >= kMinUsesWithinPartition)
+          return build_local_sell<T, I>(executor, input.context, a, nullptr);
+      }
     }
     if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))
       return build_sell(executor, input.context, a, copies);

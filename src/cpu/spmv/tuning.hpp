@@ -24,6 +24,9 @@ inline constexpr std::int64_t kMaxEntriesPerPartition = 400'000;
 /// partition uses each of its columns this often.
 inline constexpr double kMinNearbyReuse = 0.6;
 inline constexpr double kMinUsesWithinPartition = 5;
+/// Such scattered rows of this mean length gain nothing from a copy, unless they have at most so many values.
+inline constexpr std::int64_t kShortestScatteredMeanRow = 16;
+inline constexpr std::int64_t kMaxFewValues = 4;
 inline constexpr std::int32_t kMinPopularUses = 4;
 /// In multiply-adds.
 inline constexpr std::int64_t kWorkPerPermutedElement = 4;
