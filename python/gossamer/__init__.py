@@ -10,7 +10,7 @@ from gossamer._files import read, write
 from gossamer._installation import get_prefix, show_config
 from gossamer._jacobi import Jacobi, jacobi
 from gossamer._matmul import matmul
-from gossamer._matrix import Matrix
+from gossamer._matrix import CscMatrix, Matrix
 from gossamer._multigrid import Multigrid, amg
 from gossamer._npz import load_npz, save_npz
 from gossamer._restructure import add, normalize, prune, sort
@@ -66,6 +66,7 @@ __all__ = [
     "IncompleteCholesky",
     "IncompleteLU",
     "Jacobi",
+    "CscMatrix",
     "Matrix",
     "Multigrid",
     "SparseEfficiencyWarning",

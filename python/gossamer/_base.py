@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -20,11 +20,13 @@ if TYPE_CHECKING:
 
 Format = Literal["csr", "csc", "bsr", "coo", "lil", "dok", "dia"]
 STORE_NO_ZEROS = ("lil", "dok")
+_set_class = vars(object)["__class__"].__set__  # NotAnArray hides it.
 
 
 class MatrixBase(SparseOperand):
     __slots__ = ("__dict__", "__weakref__", "_binding", "_conjugated", "_label", "_library", "_transposed")
 
+    _CLASSES: ClassVar[tuple[type, ...]] = ()  # Matrix and CscMatrix. A user's subclass stays as it is.
     _binding: Binding
     # How this matrix reads the binding's view.
     _transposed: bool
@@ -34,7 +36,16 @@ class MatrixBase(SparseOperand):
 
     def _start(self, view: View, library: Library | None) -> None:
         self._binding, self._library = Binding(view), library
-        self._transposed, self._conjugated, self._label = False, False, None
+        self._transposed, self._conjugated = False, False
+        self._take_label(None)
+
+    def _take_label(self, label: Format | None) -> None:
+        """The last step in making a matrix, since its class follows its format."""
+        self._label = label
+        if type(self) in self._CLASSES:
+            is_csc = label is None and self._binding.settled.transposed != self._transposed and self.format == "csc"
+            if type(self) is not (wanted := self._CLASSES[is_csc]):
+                _set_class(self, wanted)
 
     @classmethod
     def _of(cls, view: View, library: Library | None) -> Self:
@@ -45,14 +56,15 @@ class MatrixBase(SparseOperand):
     def _seen_as(self, transposed: bool, conjugated: bool) -> Self:
         """A matrix that follows this one's changes."""
         other = object.__new__(type(self))
-        other._binding, other._library, other._label = self._binding, self._library, self._label
+        other._binding, other._library = self._binding, self._library
         other._transposed, other._conjugated = self._transposed != transposed, self._conjugated != conjugated
+        other._take_label(self._label)
         return other
 
     def _like(self, view: View) -> Self:
         """A new matrix that calls its format what this one does."""
         other = self._of(view, self._library)
-        other._label = self._label
+        other._take_label(self._label)
         return other
 
     def _copy(self) -> Self:
@@ -62,7 +74,8 @@ class MatrixBase(SparseOperand):
 
     def _start_as_copy(self, source: MatrixBase) -> None:
         self._start(source._view.snapshot(source._context()), source._library)
-        arrays, self._label = source._binding.arrays, source._label
+        self._take_label(source._label)
+        arrays = source._binding.arrays
         if arrays and source._label and not source._conjugated:
             self._binding.arrays = arrays.for_copy(source._transposed)
 
@@ -70,7 +83,7 @@ class MatrixBase(SparseOperand):
         """From now on the matrix is `view`, and follows the changes of no other."""
         label = self._label
         self._start(view, self._library)
-        self._label = label
+        self._take_label(label)
 
     @property
     def _view(self) -> View:

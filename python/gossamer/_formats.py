@@ -210,7 +210,7 @@ class Formats(NominalFormats):
         a = self._view
         result = self._in_format(a.transposed and not a.block, copy is not False)
         result = self._seen_as(False, False) if result is self else result
-        result._label = "coo"
+        result._take_label("coo")
         return result
 
     @uncompiled
@@ -229,7 +229,7 @@ class Formats(NominalFormats):
         if self.format == form:
             return self._copy() if copy else self
         result = self._in_format(self._view.is_tall, True)
-        result._label = form
+        result._take_label(form)
         return result
 
     def tolil(self, copy: bool = False) -> Self:

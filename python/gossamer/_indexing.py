@@ -110,7 +110,7 @@ class Indexing(MatrixBase):
         matrix._binding.may_hold_zeros = self._binding.may_hold_zeros
         if dimensions == 1:
             return self._vector(matrix._view)
-        matrix._label = self._label if self._label in STORE_NO_ZEROS else None
+        matrix._take_label(self._label if self._label in STORE_NO_ZEROS else None)
         return matrix
 
     def _read(self, context: DeviceContext, a: View, key: Key) -> Any:

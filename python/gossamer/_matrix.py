@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from gossamer import _edges, _exporting, _importing, _pickling, _products, _spy
 from gossamer._arithmetic import Arithmetic, is_number
 from gossamer._array_libraries import CPU, NUMPY, Dense, as_dense, library_of, load
+from gossamer._base import MatrixBase
 from gossamer._device import DeviceContext, parse_device, require_same_device
 from gossamer._dtypes import value_dtype
 from gossamer._formats import Formats
@@ -104,7 +105,7 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         else:
             self._binding, self._library = source._binding, source._library
             self._transposed, self._conjugated = source._transposed, source._conjugated
-        self._label = source._label
+        self._take_label(source._label)
 
     @property
     def T(self) -> Matrix:
@@ -337,7 +338,7 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         view, device = _pickling.restore(state)
         _edges.restore(view.storage, state)
         self._start(Matrix._of(view, None).to(device)._view, None)
-        self._label = state.get("format")
+        self._take_label(state.get("format"))
         vars(self).update(state.get("attributes", {}))
 
     def __copy__(self) -> Matrix:
@@ -347,3 +348,23 @@ class Matrix(Arithmetic, Statistics, Formats, Indexing):
         other = Matrix(self)
         vars(other).update(deepcopy(vars(self), memo))
         return other
+
+
+class CscMatrix(Matrix):
+    """The class of every Matrix in CSC format, so that ``type(A)((data, indices, indptr))`` has A's format."""
+
+    __module__ = "gossamer"  # Pickles name it.
+    __slots__ = ()
+
+    @uncompiled
+    def __init__(
+        self, source: Any, shape: tuple[int, int] | None = None, dtype: DTypeLike | None = None, copy: bool = True
+    ) -> None:
+        if isinstance(source, tuple) and len(source) == 3:
+            made = Matrix(source, None if shape is None else shape[::-1], dtype, copy).T
+        else:
+            made = Matrix(source, shape, dtype, copy).tocsc()
+        super().__init__(made, copy=False)
+
+
+MatrixBase._CLASSES = (Matrix, CscMatrix)

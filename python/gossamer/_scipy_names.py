@@ -15,7 +15,7 @@ from gossamer._constructors import from_columns_of_diagonals
 from gossamer._dtypes import ImaginaryPartsError, value_dtype
 from gossamer._format_arrays import Triplets
 from gossamer._importing import as_indices, parts_of, with_all_bits
-from gossamer._matrix import Matrix
+from gossamer._matrix import CscMatrix, Matrix
 from gossamer._protocols import SparseOperand, as_operand
 from gossamer._tracking import uncompiled
 from gossamer._vector import Vector
@@ -124,11 +124,9 @@ class csc_array(_Constructor):
 
     @classmethod
     def _make(cls, source: Any, shape: Shape, dtype: DTypeLike | None) -> Any:
-        if isinstance(source, tuple) and len(source) == 3:
-            return Matrix(source, None if shape is None else shape[::-1], dtype).T
         if isinstance(source, tuple) and len(source) == 2 and isinstance(source[1], Iterable):
             return Matrix((source[0], list(source[1])[::-1]), None if shape is None else shape[::-1], dtype).T.tocsc()
-        return Matrix(source, shape, dtype).tocsc()
+        return CscMatrix(source, shape, dtype)
 
 
 class coo_array(_Constructor):

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from gossamer._matrix import Matrix
+from gossamer._matrix import CscMatrix, Matrix
 
 
 def _matrices(module: Any) -> Iterator[tuple[str, Matrix]]:
@@ -82,4 +82,4 @@ def _register(module: Any, name: str, buffer: object) -> Any:
 
 torch.nn.modules.module.register_module_buffer_registration_hook(_register)
 # Its state holds built-in types alone, and is checked like any other input.
-torch.serialization.add_safe_globals([Matrix])
+torch.serialization.add_safe_globals([Matrix, CscMatrix])

@@ -168,5 +168,5 @@ def poisson(side):
 
 def cells(x):
     """Of a Matrix, as a NumPy array."""
-    assert type(x) is gossamer.Matrix
+    assert type(x) is (gossamer.CscMatrix if x.format == "csc" else gossamer.Matrix)
     return x.to_scipy().toarray()
