@@ -26,7 +26,7 @@ _set_class = vars(object)["__class__"].__set__  # NotAnArray hides it.
 class MatrixBase(SparseOperand):
     __slots__ = ("__dict__", "__weakref__", "_binding", "_conjugated", "_label", "_library", "_transposed")
 
-    _CLASSES: ClassVar[tuple[type, ...]] = ()  # Matrix and CscMatrix. A user's subclass stays as it is.
+    _CLASSES: ClassVar[tuple[type[Any], ...]] = ()  # Matrix and CscMatrix. A user's subclass stays as it is.
     _binding: Binding
     # How this matrix reads the binding's view.
     _transposed: bool
@@ -39,13 +39,17 @@ class MatrixBase(SparseOperand):
         self._transposed, self._conjugated = False, False
         self._take_label(None)
 
+    def _class_if(self, label: Format | None, transposed: bool) -> type[Self]:
+        """The class of a matrix with this one's binding, which follows its format."""
+        if type(self) not in self._CLASSES:
+            return type(self)
+        a = self._binding.settled
+        return self._CLASSES[1 if label is None and a.transposed != transposed and not a.block else 0]
+
     def _take_label(self, label: Format | None) -> None:
-        """The last step in making a matrix, since its class follows its format."""
         self._label = label
-        if type(self) in self._CLASSES:
-            is_csc = label is None and self._binding.settled.transposed != self._transposed and self.format == "csc"
-            if type(self) is not (wanted := self._CLASSES[is_csc]):
-                _set_class(self, wanted)
+        if type(self) is not (wanted := self._class_if(label, self._transposed)):
+            _set_class(self, wanted)
 
     @classmethod
     def _of(cls, view: View, library: Library | None) -> Self:
@@ -55,10 +59,10 @@ class MatrixBase(SparseOperand):
 
     def _seen_as(self, transposed: bool, conjugated: bool) -> Self:
         """A matrix that follows this one's changes."""
-        other = object.__new__(type(self))
-        other._binding, other._library = self._binding, self._library
+        # torch.compile traces this, and cannot change an object's class.
+        other = object.__new__(self._class_if(self._label, self._transposed != transposed))
+        other._binding, other._library, other._label = self._binding, self._library, self._label
         other._transposed, other._conjugated = self._transposed != transposed, self._conjugated != conjugated
-        other._take_label(self._label)
         return other
 
     def _like(self, view: View) -> Self:
