@@ -62,11 +62,11 @@ from gossamer._vector import Vector
 
 __version__ = _core.version()
 __all__ = [
+    "CscMatrix",
     "FileError",
     "IncompleteCholesky",
     "IncompleteLU",
     "Jacobi",
-    "CscMatrix",
     "Matrix",
     "Multigrid",
     "SparseEfficiencyWarning",

@@ -1,6 +1,7 @@
 #include "cuda/spgemm/term_lists.hpp"
 
 #include "cuda/spgemm/input_rows.cuh"
+#include "cuda/spgemm/tuning.hpp"
 #include "kernels/primitives.hpp"
 
 namespace gossamer::cuda {

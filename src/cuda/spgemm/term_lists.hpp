@@ -8,14 +8,6 @@
 
 namespace gossamer::cuda {
 
-inline constexpr int kTermsPerTile = 1024;
-/// Listing them takes 32 bytes of scratch for each.
-inline constexpr std::int64_t kMaxListedTerms = 48 << 20;
-/// Kept slots take a step for each entry of A's longest row, in the time of about this many listed terms.
-inline constexpr std::int64_t kTermsPerKeptStep = 6'000;
-/// Starting them takes as long as this many steps.
-inline constexpr std::int64_t kStepsToStart = 50;
-
 struct TermLists final : ProductAnalysis {
   TermLists(const Context& context, std::int64_t terms, std::int64_t entries, std::int64_t tiles)
       : factors(context, 2 * terms), offsets(context, entries + 1), first_entries(context, tiles + 1) {}

@@ -126,4 +126,14 @@ inline constexpr std::int64_t kShortestSegment = 64;
 /// The dense rows may take this many cells beyond half the operands' entries.
 inline constexpr std::int64_t kSpareDenseCells = 1 << 20;
 
+// term_lists
+
+inline constexpr int kTermsPerTile = 1024;
+/// Listing them takes 32 bytes of scratch for each.
+inline constexpr std::int64_t kMaxListedTerms = 48 << 20;
+/// Kept slots take a step for each entry of A's longest row, in the time of about this many listed terms.
+inline constexpr std::int64_t kTermsPerKeptStep = 6'000;
+/// Starting them takes as long as this many steps.
+inline constexpr std::int64_t kStepsToStart = 50;
+
 }  // namespace gossamer::cuda
