@@ -20,6 +20,14 @@ __device__ inline void start_async_vector(const void* source, unsigned target) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target), "l"(source) : "memory");
 }
 
+/// One element of 4, 8 or 16 bytes, through L1.
+template <class Element>
+__device__ void start_async_element(const Element* source, Element* target) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(target));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(source), "n"(sizeof(Element))
+               : "memory");
+}
+
 /// The whole block starts copying an array into a 16-byte-aligned buffer, and gets the address of the copy.
 /// That has the same misalignment as the source, so all but the ends can be copied as vectors.
 template <class Element>
@@ -44,9 +52,14 @@ __device__ Element* start_async_copy(const Element* first, int count, char* buff
   return reinterpret_cast<Element*>(buffer + lead);
 }
 
+/// Waits until this thread's copies have arrived.
+__device__ inline void finish_own_async_copies() {
+  asm volatile("cp.async.wait_all;" ::: "memory");
+}
+
 /// Waits until the whole block's copies have arrived.
 __device__ inline void finish_async_copies() {
-  asm volatile("cp.async.wait_all;" ::: "memory");
+  finish_own_async_copies();
   __syncthreads();
 }
 

@@ -47,9 +47,8 @@ void numeric_phase(const Executor& executor, const ProductTerms<CsrView<T, I>>& 
   const OutputRows<I> job = output_rows_of(detail::pattern_of(terms));
   const std::string_view kernel = choose_spgemm(executor, job, analysis);
   if (kernel == "split_rows") return numeric_by_split_rows(executor, job, values, out);
-  if (const auto* lists = dynamic_cast<const TermLists*>(analysis);
-      lists != nullptr && kernel == "term_lists")
-    return values_by_term_lists(executor, values[0], *lists, out.values);
+  if (kernel == "term_lists" && analysis != nullptr)
+    return values_by_term_lists(executor, values[0], static_cast<const TermLists&>(*analysis), out.values);
   if (kernel == "kept_slots" && analysis != nullptr)
     return values_by_kept_slots(executor, values[0], out, *analysis);
   numeric_by_thread_groups(executor, job, terms.has_product() ? values : values + 1, out);

@@ -109,7 +109,7 @@ void multiply_with(const Executor& executor, std::string_view kernel, const Spar
 }
 
 /// If the device finds no order, `kernel` makes the product. No sum of row_groups depends on the order, so
-/// that kernel keeps a plan's schedule if there is one.
+/// that kernel keeps a plan's schedule. The device still chooses between the two, as their sums differ.
 template <class T, class I>
 void multiply_in_quick_order(const Executor& executor, std::string_view kernel, const SparseOperand<T, I>& a,
                              const Analysis* analysis, const DenseView<const T>& b, const DenseView<T>& c,
@@ -117,14 +117,17 @@ void multiply_in_quick_order(const Executor& executor, std::string_view kernel, 
   std::optional<PackedRows<T>> packed;
   const DenseRows<T> rows = rows_for_groups(executor, b, a.stored.nnz, needs_vectors(kernel), packed);
   const bool has_alternative = kernel != "row_groups";
-  if (!has_alternative && schedule_in<I>(analysis) != nullptr)
+  const KeptSchedule<I>* const kept = schedule_in<I>(analysis);
+  if (!has_alternative && kept != nullptr)
     return multiply_in_groups(executor, a, analysis, {}, rows, c, scaling, {});
-  const QuickOrder<T, I> quick(executor, detail::pattern_of(a.stored), scaling);
+  const bool has_order = kept != nullptr && kept->is_clustered();
+  const QuickOrder<T, I> quick(executor, detail::pattern_of(a.stored), scaling, !has_order);
   FoundOrder<I> order = quick.view();
   order.has_alternative = has_alternative;
   if (!has_alternative) return multiply_in_groups(executor, a, nullptr, order, rows, c, scaling, {});
   multiply_with(executor, kernel, a, rows, {}, c, quick.if_not_found());
-  multiply_in_groups(executor, a, nullptr, order, rows, c, quick.if_found(), quick.unscaled_if_found());
+  multiply_in_groups(executor, a, has_order ? analysis : nullptr, has_order ? FoundOrder<I>{} : order, rows,
+                     c, quick.if_found(), quick.unscaled_if_found());
 }
 
 }  // namespace

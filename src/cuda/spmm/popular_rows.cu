@@ -1,24 +1,23 @@
 #include "cuda/spmm/popular_rows.cuh"
 
+#include "cuda/common/column_sample.cuh"
+
 namespace gossamer::cuda {
 namespace {
 
 /// A column, below the number of its hits in the sample.
 using Candidate = unsigned long long;
 
-/// The sample is evenly spaced runs of 32 entries.
 template <class I>
 void find_candidates(const Executor& executor, const Pattern<I>& a, Candidate* candidates) {
-  const Scratch<unsigned> hits(executor, a.cols);
-  executor.set_bytes(hits.data(), 0, a.cols * sizeof(unsigned));
-  const std::int64_t spacing = (a.nnz - kWarpSize) / (kPopularRowSamples / kWarpSize);
-  for_each(executor, kPopularRowSamples, [=, counts = hits.data()] __device__(std::int64_t k) {
-    atomicAdd(counts + (a.column_indices[k / kWarpSize * spacing + k % kWarpSize] - a.base), 1);
-  });
+  const Scratch<std::int32_t> hits(executor, a.cols);
+  executor.set_bytes(hits.data(), 0, a.cols * sizeof(std::int32_t));
+  sample_columns(executor, a, kPopularRowSamples, hits.data());
   for_each(executor, a.cols, [=, counts = hits.data()] __device__(std::int64_t k) {
     const auto column = static_cast<unsigned>(k + a.base);
     if (counts[k] > 0)
-      atomicMax(candidates + RankTable::slot_of(column), Candidate{counts[k]} << kWordBits | column);
+      atomicMax(candidates + RankTable::slot_of(column),
+                static_cast<Candidate>(counts[k]) << kWordBits | column);
   });
 }
 

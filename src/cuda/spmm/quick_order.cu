@@ -191,32 +191,33 @@ __global__ void __launch_bounds__(kQuickOrderThreads, kQuickOrderBlocksPerSm)
     write(1, is_found, scaling.get());
     write(2, is_found, {V{1}, V{}});
   }
-  if (is_found) find_order(graph);
+  if (is_found && graph.order != nullptr) find_order(graph);
 }
 
 /// For the three scalings and the totals.
 constexpr std::int64_t kHeadBytes = 128;
+template <class I>
+constexpr std::int64_t kBytesPerNode = 3 * sizeof(Extent) + 2 * sizeof(I) + 3 * sizeof(Node);
 
 }  // namespace
 
 template <class T, class I>
-QuickOrder<T, I>::QuickOrder(const Executor& executor, const Pattern<I>& a, const Scaling<T>& scaling)
-    : storage_(executor, kHeadBytes + (a.rows + 1) * (3 * sizeof(Extent) + 2 * sizeof(I) + 3 * sizeof(Node))),
+QuickOrder<T, I>::QuickOrder(const Executor& executor, const Pattern<I>& a, const Scaling<T>& scaling,
+                             bool lists_rows)
+    : storage_(executor, kHeadBytes + (lists_rows ? a.rows + 1 : 0) * kBytesPerNode<I>),
       scalars_(reinterpret_cast<T*>(storage_.data())) {
   static_assert(6 * sizeof(T) + sizeof(Totals) <= kHeadBytes);
-  auto* const extents = reinterpret_cast<Extent*>(storage_.data() + kHeadBytes);
-  auto* const indices = reinterpret_cast<I*>(extents + 3 * a.rows);
-  auto* const nodes = reinterpret_cast<Node*>(indices + 2 * a.rows + 1);
-  const Graph<I> graph{a,
-                       reinterpret_cast<Totals*>(scalars_ + 6),
-                       extents,
-                       extents + a.rows,
-                       extents + 2 * a.rows,
-                       indices,
-                       indices + a.rows,
-                       nodes,
-                       nodes + a.rows,
-                       nodes + 2 * a.rows};
+  Graph<I> graph{a, reinterpret_cast<Totals*>(scalars_ + 6)};
+  if (lists_rows) {
+    graph.clusters = reinterpret_cast<Extent*>(storage_.data() + kHeadBytes);
+    graph.regions = graph.clusters + a.rows;
+    graph.places_in_cluster = graph.regions + a.rows;
+    graph.order = reinterpret_cast<I*>(graph.places_in_cluster + a.rows);
+    graph.offsets = graph.order + a.rows;
+    graph.cluster_of = reinterpret_cast<Node*>(graph.offsets + a.rows + 1);
+    graph.region_of = graph.cluster_of + a.rows;
+    graph.parents = graph.region_of + a.rows;
+  }
   view_ = {&graph.totals->is_found, graph.order, graph.offsets};
   launch(executor, order_rows<OnDevice<T>, I>,
          {.blocks = kQuickOrderBlocksPerSm * max_cooperating_blocks(executor),

@@ -24,7 +24,8 @@ template <class T, class I>
 class QuickOrder {
  public:
   /// A is square, with fewer than 2^31 entries and rows. The scratch takes about 50 bytes for each row.
-  QuickOrder(const Executor& executor, const Pattern<I>& a, const Scaling<T>& scaling);
+  /// Without `lists_rows` it only finds whether there is an order, and needs no such scratch.
+  QuickOrder(const Executor& executor, const Pattern<I>& a, const Scaling<T>& scaling, bool lists_rows);
 
   const FoundOrder<I>& view() const { return view_; }
 

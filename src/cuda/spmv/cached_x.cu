@@ -1,5 +1,6 @@
 #include "cuda/spmv/cached_x.cuh"
 
+#include "cuda/common/async_copy.cuh"
 #include "cuda/common/carry_out.cuh"
 #include "cuda/common/load_order.cuh"
 #include "cuda/common/prefetch.cuh"
@@ -183,14 +184,6 @@ class FragmentSums {
   std::conditional_t<kQuads == 2, QuadPairScan<V>, QuadScan<V>> scan_;
 };
 
-template <class V>
-__device__ void start_copy(V* to, const V* from) {
-  asm volatile(
-      "cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-      "l"(from), "n"(sizeof(V))
-      : "memory");
-}
-
 /// The whole block starts copying its elements of x.
 template <class V>
 __device__ void start_caching(const Product<V>& p, const ColumnList& list, V* cached) {
@@ -206,7 +199,7 @@ __device__ void start_caching(const Product<V>& p, const ColumnList& list, V* ca
     for (int k = 0; k < kCacheLoads; ++k) {
       const int place = first + k * kPartitionThreads;
       const int column = min(columns[k] + (first & ((1 << list.run_log2) - 1)), p.cols - 1);
-      if (place < list.cached) start_copy(cached + place + 1, p.x + column);
+      if (place < list.cached) start_async_element(p.x + column, cached + place + 1);
     }
   }
 }
@@ -216,7 +209,7 @@ __device__ void start_caching(const Product<V>& p, const ColumnList& list, V* ca
 template <ValueSource kSource, class V>
 __device__ void finish_caching(const Product<V>& p, const ColumnList& list, V* cached) {
   const V factor = kSource == ValueSource::equal ? load_constant(p.values) : V{};
-  asm volatile("cp.async.wait_all;" ::: "memory");
+  finish_own_async_copies();
   if constexpr (kSource == ValueSource::equal) {
     // A thread takes the elements that it has copied, so it need not wait for the others.
 #pragma unroll 4

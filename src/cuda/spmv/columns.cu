@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cuda/common/column_sample.cuh"
 #include "cuda/spmv/tuning.hpp"
 
 namespace gossamer::cuda {
@@ -71,15 +72,6 @@ __global__ void __launch_bounds__(kBlockThreads)
   if (counts[threadIdx.x] > 0) atomicAdd(histogram + threadIdx.x, counts[threadIdx.x]);
 }
 
-/// The sample is evenly spaced runs of 32 entries.
-template <class I>
-void sample_columns(const Executor& executor, const Pattern<I>& a, std::int32_t* hits) {
-  const std::int64_t spacing = a.nnz / (kPopularSamples / kWarpSize);
-  for_each(executor, kPopularSamples, [=] __device__(std::int64_t k) {
-    atomicAdd(hits + (a.column_indices[k / kWarpSize * spacing + k % kWarpSize] - a.base), 1);
-  });
-}
-
 /// Fills the list with columns that have at least the `fewest` hits, and replaces those by their codes. Which
 /// column gets which place differs from run to run, and changes no sum.
 void list_columns(const Executor& executor, std::int64_t cols, std::int32_t* hits, int fewest,
@@ -129,7 +121,7 @@ ColumnSample<I>::ColumnSample(const Executor& executor, const Pattern<I>& a, int
       fewest_hits_(kMaxHits) {
   std::int32_t* const after_columns = hits_.data() + a.cols;
   executor.set_bytes(hits_.data(), 0, hits_.size() * sizeof(std::int32_t));
-  sample_columns(executor, a, hits_.data());
+  sample_columns(executor, a, kPopularSamples, hits_.data());
   launch_resident(executor, count_hits, {.blocks = ceil_div(a.cols, kBlockThreads)}, hits_.data(), a.cols,
                   after_columns);
   const Histogram columns_with = executor.read(reinterpret_cast<const Histogram*>(after_columns));

@@ -69,6 +69,34 @@ class RowStarts {
   unsigned history_ = 0;
 };
 
+/// The levels of a scan that reach 1, 2, 4 and more lanes back.
+template <class V, int kLevels>
+class ScanLevels {
+ public:
+  /// `add_farther()` ends the scan, and runs only if some row is long.
+  template <class AddFarther>
+  __device__ void add(const RowStarts& starts, V& sum, AddFarther add_farther) {
+#pragma unroll
+    for (int level = 0; level < kUsualLevels; ++level)
+      sum = starts.add_earlier(sum, sum, kept_[level], 1 << level);
+    if (__any_sync(kAllLanes, starts.reaches(1 << kUsualLevels))) {
+#pragma unroll
+      for (int level = kUsualLevels; level < kLevels; ++level)
+        sum = starts.add_earlier(sum, sum, kept_[level], 1 << level);
+      add_farther();
+    } else {
+#pragma unroll
+      for (int level = kUsualLevels; level < kLevels; ++level) kept_[level] = sum;
+    }
+  }
+
+ private:
+  /// The others add nothing to short rows.
+  static constexpr int kUsualLevels = 3;
+
+  V kept_[kLevels] = {};
+};
+
 /// Ends a row's sum. It is never -0, so padding a quad with zeros changes nothing.
 template <class V>
 __device__ V add_last_quad(V earlier, V last) {
@@ -97,18 +125,9 @@ class QuadScan {
   /// `sum` is that of the last row in the lane's quad.
   __device__ void add_chunk(V sum, unsigned starts) {
     starts_.advance(starts);
-#pragma unroll
-    for (int level = 0; level < kUsualLevels; ++level)
-      sum = starts_.add_earlier(sum, sum, levels_[level], 1 << level);
-    if (__any_sync(kAllLanes, starts_.reaches(1 << kUsualLevels))) {
-#pragma unroll
-      for (int level = kUsualLevels; level < kWarpSizeLog2; ++level)
-        sum = starts_.add_earlier(sum, sum, levels_[level], 1 << level);
+    levels_.add(starts_, sum, [&] {
       if (starts_.reaches(kWarpSize)) sum = total_ + sum;
-    } else {
-#pragma unroll
-      for (int level = kUsualLevels; level < kWarpSizeLog2; ++level) levels_[level] = sum;
-    }
+    });
     offered_ = lane_id() < kWarpSize - 1 ? sum : total_;
     total_ = sum;
   }
@@ -120,11 +139,8 @@ class QuadScan {
   }
 
  private:
-  /// The others add nothing to short rows.
-  static constexpr int kUsualLevels = 3;
-
   RowStarts starts_;
-  V levels_[kWarpSizeLog2] = {};
+  ScanLevels<V, kWarpSizeLog2> levels_;
   V total_{};
   V offered_{};
 };
@@ -137,35 +153,24 @@ class QuadPairScan {
   __device__ V add_chunk(V first, V second, unsigned starts) {
     starts_.advance(starts);
     V sum = starts_.add_earlier(first, second, second_, 1);
-#pragma unroll
-    for (int level = 0; level < kUsualLevels; ++level)
-      sum = starts_.add_earlier(sum, sum, levels_[level], 1 << level);
-    if (__any_sync(kAllLanes, starts_.reaches(1 << kUsualLevels))) {
-#pragma unroll
-      for (int level = kUsualLevels; level < kLevels; ++level)
-        sum = starts_.add_earlier(sum, sum, levels_[level], 1 << level);
+    levels_.add(starts_, sum, [&] {
       // Each half of the warp has 32 quads, and they are added one after the other.
       const bool continues = starts_.reaches(kHalf);
       const V before_lower = from_partner(total_, kHalf);
       if (continues && lane_id() < kHalf) sum = before_lower + sum;
       const V before_upper = from_partner(sum, kHalf);
       if (continues && lane_id() >= kHalf) sum = before_upper + sum;
-    } else {
-#pragma unroll
-      for (int level = kUsualLevels; level < kLevels; ++level) levels_[level] = sum;
-    }
+    });
     total_ = sum;
     return add_last_quad(sum, second);
   }
 
  private:
   static constexpr int kHalf = kWarpSize / 2;
-  static constexpr int kLevels = kWarpSizeLog2 - 1;
-  static constexpr int kUsualLevels = 3;
 
   RowStarts starts_;
   V second_{};
-  V levels_[kLevels] = {};
+  ScanLevels<V, kWarpSizeLog2 - 1> levels_;
   V total_{};
 };
 

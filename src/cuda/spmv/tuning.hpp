@@ -56,7 +56,7 @@ inline constexpr int kSampleSpacing = 16;
 /// Columns are scattered if those lie in more windows than this on average. In meshes they lie in 3 to 5.
 inline constexpr int kMaxBandedWindows = 10;
 inline constexpr std::int64_t kMinPopularMeanColumn = 4;
-inline constexpr std::int64_t kPopularSamples = 1 << 21;
+inline constexpr int kPopularSamples = 1 << 21;
 /// The share of the entries that popular columns must hold to be kept at all, and to spare the search for
 /// clusters.
 inline constexpr double kMinPopularShare = 0.25;
