@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 FloatProduct = Callable[[DeviceContext, View, View, Dtype], _core.Sparse]
 
 PRODUCTS_BEFORE_PLANNING = 8
-MANY_PRODUCTS = 200  # enough for a GPU's full plan to build its fastest format
+MANY_PRODUCTS = 200  # enough for a full plan to build its fastest format
 PLANNED_WIDTH = 64  # for every dense matrix. The first width seen would make the bits depend on earlier calls.
 
 
@@ -60,9 +60,8 @@ def _dense_product(
     uses = storage.uses[key] = storage.uses.get(key, 0) + (PRODUCTS_BEFORE_PLANNING + 1 if settled else 1)
     if uses == 1 and width == 1 and not (transposed or conjugated or storage.block) and dtype == storage.dtype:
         return make(1)  # It holds nothing that is worth the wait of keeping it.
-    many = 0 if context.device == CPU else MANY_PRODUCTS
-    full = uses > PRODUCTS_BEFORE_PLANNING and (storage.has_kept((key, many)) or not context.queue.capturing)
-    products = many if full else 1
+    full = uses > PRODUCTS_BEFORE_PLANNING and (storage.has_kept((key, MANY_PRODUCTS)) or not context.queue.capturing)
+    products = MANY_PRODUCTS if full else 1
     return storage.keep(context, (key, products), lambda: make(products))
 
 

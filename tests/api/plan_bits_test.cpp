@@ -58,10 +58,33 @@ Specimen nodes_with_several_unknowns() {
   return {"nodes with several unknowns", pattern};
 }
 
+/// Nodes whose unknowns have the same columns, which come in runs of this length.
+Specimen mesh_with_runs(std::int64_t run) {
+  Random random(run);
+  HostCsr pattern{.cols = 80'000};
+  for (std::int64_t node = 0; node < 500; ++node) {
+    std::vector<std::int64_t> columns;
+    for (std::int64_t left = node % 50 == 9 ? 256 / run : random.between(2, 12); left > 0; --left) {
+      const std::int64_t first = random.between(0, node < 250 ? 300 : pattern.cols - run);
+      for (std::int64_t k = 0; k < run; ++k) columns.push_back(first + k);
+    }
+    for (std::int64_t unknown = node % 5 == 0 ? 11 : node % 3 + 1; unknown > 0; --unknown) {
+      pattern.columns.insert(pattern.columns.end(), columns.begin(), columns.end());
+      pattern.end_row();
+    }
+  }
+  return {"mesh with runs", pattern};
+}
+
 std::vector<Specimen> patterns() {
   std::vector<Specimen> all = specimens(Size::small);
-  all.insert(all.end(),
-             {bands(), partly_wide(), nodes_with_several_unknowns(), {"stencil", stencil(20, 15, 10, true)}});
+  all.insert(all.end(), {bands(),
+                         partly_wide(),
+                         nodes_with_several_unknowns(),
+                         mesh_with_runs(1),
+                         mesh_with_runs(3),
+                         mesh_with_runs(4),
+                         {"stencil", stencil(20, 15, 10, true)}});
   return all;
 }
 
@@ -164,7 +187,7 @@ TEST(PlanBits, AreKeptWhereValuesAreFew) {
     sets.push_back(random_values(count, {}, Values::fractions, random));
   const HostCsr short_rows =
       with_row_lengths(uniform_lengths(3'000, 0, 8, random), 500, Order::scrambled, random);
-  for (const HostCsr& pattern : {assorted_rows().pattern, short_rows}) {
+  for (const HostCsr& pattern : {assorted_rows().pattern, short_rows, mesh_with_runs(3).pattern}) {
     for (const Numbers& choices : sets) {
       expect_few_values_to_keep_bits<float>(pattern, choices);
       expect_few_values_to_keep_bits<double>(pattern, choices);
@@ -172,21 +195,38 @@ TEST(PlanBits, AreKeptWhereValuesAreFew) {
   }
 }
 
+TEST(Supernodes, KeepAnInfiniteElementOfXToTheRowsThatReadIt) {
+  Random random(8);
+  const HostCsr host = with_values(mesh_with_runs(3).pattern, {}, Values::fractions, random);
+  const auto a = upload<double>(context(), host);
+  std::vector<double> cells(host.cols, 0.5);
+  std::fill_n(cells.begin(), 4, std::numeric_limits<double>::infinity());
+  const DenseMatrix<double> x(host.cols, 1, Array(context(), cells));
+  const Numbers y = product_of(context(), plan(context(), a, {.constant_values = true, .width = 1}), x);
+  for (std::int64_t row = 0; row < host.rows; ++row) {
+    const bool reads_it =
+        std::any_of(host.columns.begin() + host.offsets[row], host.columns.begin() + host.offsets[row + 1],
+                    [](std::int64_t column) { return column < 4; });
+    ASSERT_EQ(std::isfinite(y[row].real()), !reads_it) << "row " << row;
+  }
+}
+
 TEST(PlanBits, AreKeptWhereSomeColumnsArePopular) {
-  if (!on_gpu()) GTEST_SKIP() << "only a GPU's plans look for popular columns";
   Random random(5);
   HostCsr host{.cols = 300'000};
   for (const std::int64_t length : uniform_lengths(30'000, 0, 300, random)) {
     for (std::int64_t k = 0; k < length; ++k)
-      host.columns.push_back(random.between(0, random.one_in(3) ? host.cols - 1 : 5'000) * 7919 % host.cols);
+      host.columns.push_back(random.between(0, random.one_in(on_gpu() ? 3 : 6) ? host.cols - 1 : 5'000) *
+                             7919 % host.cols);
     host.end_row();
   }
   const auto a = upload<double>(context(), with_values(host, {}, Values::fractions, random));
   const DenseMatrix<double> x(
       host.cols, 1,
       Array(context(), converted<double>(random_values(host.cols, {}, Values::fractions, random))));
-  const auto planned = plan(context(), a, {.width = 1});
-  EXPECT_THAT(planned.explain(), HasSubstr("popular columns"));
+  const auto planned =
+      plan(context(), a, {.constant_values = !on_gpu(), .width = 1, .products = on_gpu() ? 0 : 1000});
+  EXPECT_THAT(planned.explain(), HasSubstr(on_gpu() ? "popular columns" : "gather the elements of x"));
   EXPECT_EQ(bit_differences(product_of(context(), planned, x), product_of(context(), a, x)), "");
 }
 

@@ -21,21 +21,25 @@ namespace gossamer::cpu {
 /// zero marks a lane without an entry, and a stored one becomes positive, which no sum can tell.
 struct Slice {
   static constexpr int kLanes = 8;
+  /// So that the buffer stays in L1.
+  static constexpr int kMaxGatheredSlots = 256;
 
   enum class Columns : std::uint8_t {
     consecutive,  ///< a slot has one 32-bit index, for its first lane
     near,         ///< each lane has a 16-bit index
-    runs,         ///< the same, but only for the first of each `run` slots, whose columns are consecutive
-    far           ///< each lane has a 32-bit index
+    far,          ///< each lane has a 32-bit index
+    gathered,     ///< as far, with an index for each `run` consecutive columns, and x goes through a buffer
+    repeated      ///< no index, since that buffer still holds what the slice needs
   };
 
   /// In units of 16 bits.
   static constexpr int indices_per_slot(Columns columns) {
-    return columns == Columns::consecutive ? 2 : columns == Columns::far ? 2 * kLanes : kLanes;
+    if (columns == Columns::repeated) return 0;
+    return columns == Columns::consecutive ? 2 : columns == Columns::near ? kLanes : 2 * kLanes;
   }
 
   std::int64_t index_count() const {
-    return std::int64_t{columns == Columns::runs ? slots / run : slots} * indices_per_slot(columns);
+    return std::int64_t{columns == Columns::gathered ? slots / run : slots} * indices_per_slot(columns);
   }
 
   std::int32_t origin;  ///< the column that indices count from
@@ -59,11 +63,43 @@ struct SliceWindow {
 /// The column of a lane in one slot, counted from its slice's origin.
 template <Slice::Columns Kind>
 [[gnu::always_inline]] inline std::uint32_t column_at(const std::uint16_t* indices, int lane) {
-  if constexpr (Kind == Slice::Columns::near || Kind == Slice::Columns::runs) return indices[lane];
+  if constexpr (Kind == Slice::Columns::near) return indices[lane];
   std::uint32_t index = 0;
   std::memcpy(&index, indices + (Kind == Slice::Columns::far ? std::ptrdiff_t{2} * lane : 0), sizeof(index));
   return Kind == Slice::Columns::far ? index : index + lane;
 }
+
+/// Where the values of each slot lie. Slots are dealt to eight runs of memory in turn, since a core gets far
+/// more bandwidth from several streams than from one.
+class SlotStreams {
+ public:
+  /// How far ahead each stream is fetched, in bytes.
+  static constexpr std::int64_t kLead = 512;
+
+  explicit SlotStreams(std::int64_t slots)
+      : stride_(ceil_div(ceil_div(slots, kStreams), kPageSlots) * kPageSlots + kStaggerSlots) {
+    for (int slot = 0; slot < std::ssize(steps_); ++slot) steps_[slot] = place_of(slot + 1) - place_of(slot);
+  }
+
+  std::int64_t size() const { return kStreams * stride_ * Slice::kLanes; }
+  [[gnu::always_inline]] std::int64_t place_of(std::uint64_t slot) const {
+    return static_cast<std::int64_t>(slot % kStreams * stride_ + slot / kStreams) * Slice::kLanes;
+  }
+
+  /// The distances from each slot to the next, for kStreams slots from this one on.
+  [[gnu::always_inline]] const std::int64_t* steps_from(std::uint64_t slot) const {
+    return &steps_[slot % kStreams];
+  }
+
+ private:
+  static constexpr int kStreams = Slice::kLanes;
+  /// The streams start at different places in a page, so that they use different sets of L1.
+  static constexpr int kPageSlots = 128;
+  static constexpr int kStaggerSlots = 14;
+
+  std::int64_t stride_;
+  std::array<std::int64_t, 2 * kStreams> steps_{};
+};
 
 /// A SELL-C-sigma copy with values also serves column-major operands up to this width, a column at a time.
 inline constexpr std::int64_t kMaxSellColumns = 8;
@@ -77,7 +113,8 @@ struct SellPattern {
 };
 
 /// A partition is a run of windows that first gathers the elements of x that it needs. Its indices count in
-/// those.
+/// those. The columns before the first partition's are shared: a thread gathers them once, and they come
+/// first.
 struct LocalColumns {
   /// Where a partition starts.
   struct Partition {
@@ -87,7 +124,7 @@ struct LocalColumns {
 
   std::vector<Partition> partitions;  ///< and one more for the ends
   Array<std::int32_t> columns;
-  std::int64_t widest;  ///< the most columns that a partition has
+  std::int64_t widest;  ///< the most columns that a partition has, with the shared ones
 };
 
 /// The place of a row that a copy leaves out.
@@ -102,9 +139,9 @@ struct SellMatrix final : detail::Analysis {
 
   SellPattern pattern;
   std::optional<Array<T>> values;
+  SlotStreams streams{pattern.windows.back().slot};
   /// With these, `values` holds dictionaries of the distinct slots, and this is each slot's place in its own.
   std::optional<Array<std::uint16_t>> codes;
-  StreamPrefetcher prefetcher{0};
   std::optional<LocalColumns> local_columns;
   /// If the copy has its rows in another order, where each row of the matrix is.
   std::optional<Array<std::int32_t>> places;

@@ -41,9 +41,10 @@ bool has_few_values(const CsrView<T, I>& a) {
   return std::ssize(seen) <= kMaxFewValues;
 }
 
-/// Long rows with scattered columns wait for x in any layout. Only floats that find x in L2 gain from a copy.
+/// Long rows with scattered columns wait for x, so a copy with 32-bit indices gains nothing, and one with
+/// local columns repays itself slowly. The exception is floats that find x in L2.
 template <class T, class I>
-bool is_quicker_in_place(const CsrView<T, I>& a, bool outgrows_cache) {
+bool waits_for_x(const CsrView<T, I>& a, bool outgrows_cache) {
   return a.nnz >= kShortestScatteredMeanRow * a.rows && (outgrows_cache || sizeof(T) > sizeof(float)) &&
          !has_few_values(a);
 }
@@ -74,10 +75,12 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
       if (const I* const order = outgrows_cache ? input.row_order() : nullptr)
         return build_local_sell(executor, input.context, a, order);
       if (has_wide_rows(a) && input.column_reuse() < kMinNearbyReuse) {
-        if (width == 1 && executor.settings().kernel != "sell" && is_quicker_in_place(a, outgrows_cache))
-          return nullptr;
+        const bool may_stay =
+            width == 1 && executor.settings().kernel != "sell" && waits_for_x(a, outgrows_cache);
+        if (may_stay && input.options.products < kProductsToRepayLocalColumns) return nullptr;
         if (uses_within_partition(executor, pattern_of(a)) >= kMinUsesWithinPartition)
           return build_local_sell<T, I>(executor, input.context, a, nullptr);
+        if (may_stay) return nullptr;
       }
     }
     if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))

@@ -72,14 +72,22 @@ struct LaneSums {
 template <class T>
 struct StoredValues {
   StoredValues(const SellMatrix<T>& sell, const SliceWindow& window)
-      : values(sell.values.value().data() + window.slot * Slice::kLanes) {}
+      : streams(sell.streams),
+        slot(window.slot),
+        values(sell.values.value().data() + streams.place_of(slot)) {}
 
-  HWY_INLINE const T* ahead(std::int64_t slots) const { return values + slots * Slice::kLanes; }
-  HWY_INLINE const T* next() { return std::exchange(values, ahead(1)); }
-  HWY_INLINE void fetch_ahead(const StreamPrefetcher& prefetcher, int slot) const {
-    if (sizeof(T) * Slice::kLanes * slot % kLineBytes == 0) prefetcher.advance(values);
+  HWY_INLINE const T* ahead(std::int64_t slots) const {
+    return values + (streams.place_of(slot + slots) - streams.place_of(slot));
   }
+  /// Slots are taken in order, in groups of at most kLanes, and `k` counts within a group.
+  HWY_INLINE const T* take(int k) {
+    fetch(values, SlotStreams::kLead);
+    return std::exchange(values, values + streams.steps_from(slot)[k]);
+  }
+  HWY_INLINE void end_group(int slots) { slot += slots; }
 
+  const SlotStreams& streams;
+  std::int64_t slot;
   const T* values;
 };
 
@@ -93,14 +101,35 @@ struct CodedValues {
   HWY_INLINE const T* ahead(std::int64_t slots) const {
     return dictionary + std::int64_t{codes[slots]} * Slice::kLanes;
   }
-  HWY_INLINE const T* next() { return dictionary + std::int64_t{*codes++} * Slice::kLanes; }
-  HWY_INLINE void fetch_ahead(const StreamPrefetcher& /*prefetcher*/, int /*slot*/) const {}
+  HWY_INLINE const T* take(int k) const { return ahead(k); }
+  HWY_INLINE void end_group(int slots) { codes += slots; }
 
   const T* dictionary;
   const std::uint16_t* codes;
 };
 
-/// Reads a slice slot by slot, and leaves `values` and `indices` at the next slice.
+/// Lays out the elements of x that a slice reads as its values are, and leaves `indices` at the next slice.
+template <class T>
+HWY_INLINE void gather_inputs(const Slice& slice, const std::uint16_t*& indices, const T* x, T* inputs) {
+  using Sums = LaneSums<T>;
+  const typename Sums::Tag tag;
+  const int run = slice.run;
+  for (int slot = 0, slots = slice.slots; slot < slots;
+       slot += run, indices += Slice::indices_per_slot(Columns::gathered)) {
+    fetch(indices, kStreamLead / 2);
+    for (int first = 0; first < Slice::kLanes; first += Sums::kWidth) {
+      for (int k = 0; k < run; ++k) {
+        hn::Store(load_lanes<Sums::kWidth>(
+                      tag, [&](int lane)
+                               HWY_ATTR { return x + k + column_at<Columns::far>(indices, first + lane); }),
+                  tag, inputs + (slot + k) * Slice::kLanes + first);
+      }
+    }
+  }
+}
+
+/// Reads a slice slot by slot, and leaves `values` and `indices` at the next slice. For repeated columns, `x`
+/// is what gather_inputs() has written.
 template <Columns Kind, class T, class Values>
 struct SliceReader {
   using Sums = LaneSums<T>;
@@ -108,37 +137,34 @@ struct SliceReader {
   static constexpr int kWidth = Sums::kWidth;
   static constexpr int kVectors = Sums::kVectors;
 
-  /// Only a slot that may lack entries has to keep x out of its empty lanes. `unrolled` is its place
-  /// in an unrolled loop, by which a line is fetched only once.
+  /// Only a slot that may lack entries has to keep x out of its empty lanes. `k` is its place in a group of
+  /// slots.
   template <bool IsFull>
-  HWY_INLINE void add_next(Sums& sums, int unrolled = 0) {
+  HWY_INLINE void add_next(Sums& sums, int k) {
     const Tag tag;
     const hn::RebindToUnsigned<Tag> bits;
-    values.fetch_ahead(prefetcher, unrolled);
-    const T* const slot = values.next();
-    const T* const first = x + place_in_run;
-    if (Kind != Columns::consecutive &&
-        sizeof(*indices) * Slice::indices_per_slot(Kind) * unrolled % kLineBytes == 0)
-      prefetcher.advance(indices, kStreamLead / 2);
+    const T* const slot = values.take(k);
+    if ((Kind == Columns::near || Kind == Columns::far) &&
+        (!IsFull || sizeof(*indices) * Slice::indices_per_slot(Kind) * k % kLineBytes == 0))
+      fetch(indices, kStreamLead / 2);
     for (int v = 0; v < kVectors; ++v) {
       const auto factors = hn::Load(tag, slot + v * kWidth);
       hn::Vec<Tag> inputs;
       if constexpr (Kind == Columns::consecutive) {
-        inputs = hn::LoadU(tag, first + column_at<Kind>(indices, 0) + v * kWidth);
+        inputs = hn::LoadU(tag, x + column_at<Kind>(indices, 0) + v * kWidth);
+      } else if constexpr (Kind == Columns::repeated) {
+        inputs = hn::Load(tag, x + v * kWidth);
       } else {
         inputs = load_lanes<kWidth>(
-            tag, [&](int lane) HWY_ATTR { return first + column_at<Kind>(indices, v * kWidth + lane); });
-        if constexpr (!IsFull) {
-          const auto empty = hn::Eq(hn::BitCast(bits, factors), hn::BitCast(bits, hn::SignBit(tag)));
-          inputs = hn::IfThenZeroElse(hn::RebindMask(tag, empty), inputs);
-        }
+            tag, [&](int lane) HWY_ATTR { return x + column_at<Kind>(indices, v * kWidth + lane); });
+      }
+      if constexpr (!IsFull && Kind != Columns::consecutive) {
+        const auto empty = hn::Eq(hn::BitCast(bits, factors), hn::BitCast(bits, hn::SignBit(tag)));
+        inputs = hn::IfThenZeroElse(hn::RebindMask(tag, empty), inputs);
       }
       sums.vectors[v] = hn::MulAdd(factors, inputs, sums.vectors[v]);
     }
-    if constexpr (Kind == Columns::runs) {
-      if (++place_in_run < slice.run) return;
-      place_in_run = 0;
-    }
+    if constexpr (Kind == Columns::repeated) x += Slice::kLanes;
     indices += Slice::indices_per_slot(Kind);
   }
 
@@ -150,12 +176,14 @@ struct SliceReader {
       for (; left >= Slice::kLanes; left -= Slice::kLanes) {
 #pragma GCC unroll 8
         for (int k = 0; k < Slice::kLanes; ++k) add_next<true>(partial[k], k);
+        values.end_group(Slice::kLanes);
       }
       add_partial_sums<T>(partial, [](Sums& to, const Sums& from) HWY_ATTR {
         for (int v = 0; v < kVectors; ++v) to.vectors[v] = hn::Add(to.vectors[v], from.vectors[v]);
       });
     }
-    for (; left > 0; --left) add_next<false>(partial[0]);
+    for (int k = 0; k < left; ++k) add_next<false>(partial[0], k);
+    values.end_group(left);
     return partial[0];
   }
 
@@ -164,13 +192,17 @@ struct SliceReader {
     const auto is_empty = [](T value) { return value == 0 && std::signbit(value); };
     const bool has_rest = slice.slots > 0 && is_empty(values.ahead(slice.slots - 1)[Slice::kLanes - 1]);
     Sums sums;
-    for (int slot = has_rest ? 1 : 0; slot < slice.slots; ++slot) add_next<true>(sums);
+    for (int slot = has_rest ? 1 : 0; slot < slice.slots; ++slot) {
+      add_next<true>(sums, 0);
+      values.end_group(1);
+    }
     T partial[Slice::kLanes];
     sums.store(partial);
     add_partial_sums<T>(partial, [](T& to, T from) { to += from; });
     T sum = partial[0];
     if (!has_rest) return sum;
-    const T* const rest = values.next();
+    const T* const rest = values.take(0);
+    values.end_group(1);
     for (int lane = 0; !is_empty(rest[lane]); ++lane)
       sum = multiply_add(rest[lane], x[column_at<Kind>(indices, lane)], sum);
     indices += Slice::indices_per_slot(Kind);
@@ -178,7 +210,7 @@ struct SliceReader {
   }
 
   HWY_INLINE Sums sum() {
-    if (Kind == Columns::runs || slice.row_count > 1) return sum_rows();
+    if (Kind == Columns::repeated || slice.row_count > 1) return sum_rows();
     return Sums(sum_row());
   }
 
@@ -186,14 +218,12 @@ struct SliceReader {
   Values& values;
   const std::uint16_t*& indices;
   const T* x;
-  const StreamPrefetcher& prefetcher;
-  std::int64_t place_in_run = 0;
 };
 
 template <class Values, class T>
 HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window, const T* x, T* y,
                                   Epilogue<T> epilogue) {
-  const StreamPrefetcher prefetcher = sell.prefetcher;
+  HWY_ALIGN T inputs[Slice::kMaxGatheredSlots * Slice::kLanes];
   const SellPattern& a = sell.pattern;
   Values values(sell, a.windows[window]);
   const std::uint16_t* indices = a.indices.data() + a.windows[window].index;
@@ -203,13 +233,14 @@ HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window
     LaneSums<T> sums;
     const T* const first = x + slice->origin;
     if (slice->columns == Columns::near) {
-      sums = SliceReader<Columns::near, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+      sums = SliceReader<Columns::near, T, Values>{*slice, values, indices, first}.sum();
     } else if (slice->columns == Columns::consecutive) {
-      sums = SliceReader<Columns::consecutive, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+      sums = SliceReader<Columns::consecutive, T, Values>{*slice, values, indices, first}.sum();
     } else if (slice->columns == Columns::far) {
-      sums = SliceReader<Columns::far, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+      sums = SliceReader<Columns::far, T, Values>{*slice, values, indices, first}.sum();
     } else {
-      sums = SliceReader<Columns::runs, T, Values>{*slice, values, indices, first, prefetcher}.sum();
+      if (slice->columns == Columns::gathered) gather_inputs(*slice, indices, first, inputs);
+      sums = SliceReader<Columns::repeated, T, Values>{*slice, values, indices, inputs}.sum();
     }
     T lanes[Slice::kLanes];
     if (slice->row_count < Slice::kLanes || epilogue.reads_output()) {
@@ -285,12 +316,18 @@ void multiply_gathered(const Executor& executor, const SellMatrix<T>& sell, cons
   const LocalColumns& local = sell.local_columns.value();
   const int threads = threads_for(executor, sell.pattern.windows.back().slot * Slice::kLanes);
   const Scratch<T> buffers(executor, threads * local.widest);
+  const std::int64_t shared = local.partitions.front().column;
+  const auto gather = [&](std::int64_t begin, std::int64_t end, T* to) {
+    std::transform(local.columns.data() + begin, local.columns.data() + end, to,
+                   [x](std::int32_t column) { return x[column]; });
+  };
+  std::vector<char> has_shared(threads);
   parallel_tasks(threads, std::ssize(local.partitions) - 1, [&](std::int64_t partition, int thread) {
     const LocalColumns::Partition first = local.partitions[partition];
     const LocalColumns::Partition next = local.partitions[partition + 1];
     T* const gathered = buffers.data() + thread * local.widest;
-    std::transform(local.columns.data() + first.column, local.columns.data() + next.column, gathered,
-                   [x](std::int32_t column) { return x[column]; });
+    if (std::exchange(has_shared[thread], 1) == 0) gather(0, shared, gathered);
+    gather(first.column, next.column, gathered + shared);
     multiply_copy(sell, {first.window, next.window}, gathered, y, epilogue);
   });
 }

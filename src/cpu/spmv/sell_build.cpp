@@ -13,12 +13,12 @@ constexpr int kLanes = Slice::kLanes;
 
 template <class I>
 std::vector<SliceWindow> find_windows(const Pattern<I>& a) {
+  const std::int64_t enough = std::clamp(a.nnz / kEnoughWindows, kMinWindowEntries, kEnoughWindowEntries);
   std::vector<SliceWindow> windows{{}};
   for (Range rows; rows.end < a.rows; rows.begin = rows.end) {
     do {
       rows.end = std::min(rows.end + kLanes, a.rows);
-    } while (rows.end < a.rows && rows.size() < kMaxWindowRows &&
-             entries_of(a, rows).size() < kEnoughWindowEntries);
+    } while (rows.end < a.rows && rows.size() < kMaxWindowRows && entries_of(a, rows).size() < enough);
     windows.push_back({.row = rows.end});
   }
   return windows;
@@ -89,16 +89,24 @@ void choose_indices(const Pattern<I>& a, std::int64_t first_row, bool with_value
   slice.columns = are_consecutive(a.column_indices, lanes) ? Slice::Columns::consecutive
                   : highest - lowest <= UINT16_MAX         ? Slice::Columns::near
                                                            : Slice::Columns::far;
-  if (!with_values || slice.columns != Slice::Columns::near || slice.row_count == 1) return;
+  if (!with_values || slice.columns == Slice::Columns::consecutive || slice.row_count == 1 ||
+      slice.slots > Slice::kMaxGatheredSlots)
+    return;
   for (const std::uint8_t run : kRunLengths) {
     if (!come_in_runs(a.column_indices, lanes, run)) continue;
-    slice.columns = Slice::Columns::runs;
+    slice.columns = Slice::Columns::gathered;
     slice.run = run;
     return;
   }
 }
 
 struct WindowPlan {
+  void add(const Slice& slice) {
+    slices.push_back(slice);
+    slots += slice.slots;
+    indices += slice.index_count();
+  }
+
   std::vector<Slice> slices;
   std::vector<std::int64_t> long_rows;
   std::int64_t slots = 0;
@@ -158,15 +166,55 @@ std::vector<std::uint16_t> sort_by_length(const Pattern<I>& a, Range rows, bool 
   return order;
 }
 
+/// How many rows from this one on have the same columns, as the unknowns of a mesh's node do.
+template <class I>
+int supernode_size(const Pattern<I>& a, std::int64_t row, std::int64_t end) {
+  const auto columns_of = [&](std::int64_t k) {
+    return std::span(a.column_indices + entries_of(a, k).begin, entries_of(a, k).size());
+  };
+  const std::span first = columns_of(row);
+  if (first.size() < kLanes || first.size() > Slice::kMaxGatheredSlots) return 1;
+  int size = 1;
+  while (size < kMaxSupernodeRows && row + size < end && std::ranges::equal(first, columns_of(row + size)))
+    ++size;
+  return size;
+}
+
+/// Gives a lane to each of kLanes supernodes of one size. The slice of their first rows gathers x for those
+/// of their other rows. What does not fill such slices stays in `order`.
+template <class I>
+void take_supernodes(const Pattern<I>& a, Range rows, std::vector<std::uint16_t>& order, WindowPlan& plan) {
+  std::array<std::vector<std::uint16_t>, kMaxSupernodeRows + 1> firsts_by_size;
+  // The sort is stable, so a supernode's rows follow each other.
+  for (std::size_t k = 0; k < order.size();) {
+    const int size = supernode_size(a, rows.begin + order[k], rows.end);
+    if (size > 1) firsts_by_size[size].push_back(order[k]);
+    k += size;
+  }
+  std::vector<bool> is_taken(rows.size());
+  for (int size = 2; size <= kMaxSupernodeRows; ++size) {
+    for (std::span<const std::uint16_t> left = firsts_by_size[size]; left.size() >= kLanes;) {
+      Slice slice = take_slice(a, rows.begin, left, true);
+      left = left.subspan(slice.row_count);
+      if (slice.row_count < kLanes || slice.columns == Slice::Columns::consecutive) continue;
+      slice.columns = Slice::Columns::gathered;
+      for (int k = 0; k < size; ++k, slice.columns = Slice::Columns::repeated) {
+        plan.add(slice);
+        for (std::uint16_t& row : slice.rows) is_taken[row++] = true;
+      }
+    }
+  }
+  std::erase_if(order, [&](std::uint16_t row) { return is_taken[row]; });
+}
+
 template <class I>
 WindowPlan plan_window(const Pattern<I>& a, Range rows, bool with_values) {
   WindowPlan plan;
-  const std::vector<std::uint16_t> order = sort_by_length(a, rows, with_values, plan.long_rows);
+  std::vector<std::uint16_t> order = sort_by_length(a, rows, with_values, plan.long_rows);
+  if (with_values) take_supernodes(a, rows, order, plan);
   for (std::span<const std::uint16_t> left = order; !left.empty();) {
-    const Slice& slice = plan.slices.emplace_back(take_slice(a, rows.begin, left, with_values));
-    left = left.subspan(slice.row_count);
-    plan.slots += slice.slots;
-    plan.indices += slice.index_count();
+    plan.add(take_slice(a, rows.begin, left, with_values));
+    left = left.subspan(plan.slices.back().row_count);
   }
   return plan;
 }
@@ -191,20 +239,21 @@ template <class T, class I>
 void fill_window(const CsrView<T, I>& a, const SliceWindow& window, const std::vector<Slice>& slices,
                  SellMatrix<T>& sell) {
   std::copy(slices.begin(), slices.end(), sell.pattern.slices.data() + window.slice);
-  T* values = sell.values ? sell.values->data() + window.slot * kLanes : nullptr;
+  std::int64_t next_slot = window.slot;
   std::uint16_t* indices = sell.pattern.indices.data() + window.index;
   for (const Slice& slice : slices) {
     const Lanes lanes(pattern_of(a), window.row, slice);
-    if (slice.columns == Slice::Columns::near || slice.columns == Slice::Columns::runs) {
+    if (slice.columns == Slice::Columns::near) {
       fill_indices<std::uint16_t>(pattern_of(a), slice, lanes, kLanes, indices);
-    } else {
-      const int lane_count = slice.columns == Slice::Columns::far ? kLanes : 1;
+    } else if (slice.columns != Slice::Columns::repeated) {
+      const int lane_count = slice.columns == Slice::Columns::consecutive ? 1 : kLanes;
       fill_indices<std::uint32_t>(pattern_of(a), slice, lanes, lane_count, indices);
     }
     indices += slice.index_count();
-    for (std::int64_t slot = 0; values != nullptr && slot < slice.slots; ++slot) {
+    for (std::int64_t slot = 0; sell.values && slot < slice.slots; ++slot) {
+      T* const values = sell.values->data() + sell.streams.place_of(next_slot++);
       for (int lane = 0; lane < kLanes; ++lane)
-        *values++ = slot < lanes.counts[lane] ? a.values[lanes.entry(lane, slot)] + T(0) : -T(0);
+        values[lane] = slot < lanes.counts[lane] ? a.values[lanes.entry(lane, slot)] + T(0) : -T(0);
     }
   }
 }
@@ -228,14 +277,11 @@ std::shared_ptr<SellMatrix<T>> build_windows(const Executor& executor, const Con
   const SliceWindow ends = windows.back();
   auto sell = std::make_shared<SellMatrix<T>>(SellPattern{
       std::move(windows), {context, ends.slice}, {context, ends.index}, std::move(long_rows), a.base});
-  if (with_values) sell->values.emplace(context, ends.slot * kLanes);
+  if (with_values) sell->values.emplace(context, sell->streams.size());
   parallel_tasks(threads, std::ssize(plans), [&](std::int64_t k, int) {
     fill_window(a, sell->pattern.windows[k], plans[k].slices, *sell);
   });
-  if (!with_values) return sell;
-  encode_values(executor, context, *sell);
-  const std::int64_t bytes = sell->values.value().size() * std::int64_t{sizeof(T)} + 2 * ends.index;
-  sell->prefetcher = StreamPrefetcher(bytes / executor.threads());
+  if (with_values) encode_values(executor, context, *sell);
   return sell;
 }
 
@@ -272,7 +318,8 @@ std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, 
   const CsrView<T, std::int32_t> copy{
       a.rows, a.cols, a.nnz, offsets.data(), columns.data(), order != nullptr ? values.data() : a.values};
   std::vector<SliceWindow> windows = find_windows(pattern_of(copy));
-  LocalColumns local = number_locally(executor, context, windows, offsets.data(), columns.data(), a.cols);
+  LocalColumns local =
+      number_locally(executor, context, windows, offsets.data(), columns.data(), a.cols, order != nullptr);
   const auto sell = build_windows(executor, context, copy, std::move(windows), true);
   sell->local_columns = std::move(local);
   if (order == nullptr) return sell;

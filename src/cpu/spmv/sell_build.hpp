@@ -17,9 +17,10 @@ std::shared_ptr<const SellMatrix<T>> build_local_sell(const Executor& executor, 
                                                       const CsrView<T, I>& a, const I* order);
 
 /// Groups the windows into partitions, and replaces each of `columns` by its place in its partition's list.
+/// Clustered partitions have too few columns in common to share any.
 LocalColumns number_locally(const Executor& executor, const Context& context,
                             const std::vector<SliceWindow>& windows, const std::int32_t* offsets,
-                            std::int32_t* columns, std::int64_t cols);
+                            std::int32_t* columns, std::int64_t cols, bool is_clustered);
 
 /// Estimates how often a partition of the stored rows would use each element that it gathers.
 template <class I>

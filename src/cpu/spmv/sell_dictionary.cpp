@@ -23,7 +23,8 @@ std::uint64_t hash_of(const SlotBits<T>& bits) {
 
 /// Writes the codes of these slots, and returns the distinct ones. It gives up if they are too many.
 template <class T>
-std::optional<std::vector<SlotBits<T>>> find_dictionary(const T* values, Range slots, std::uint16_t* codes) {
+std::optional<std::vector<SlotBits<T>>> find_dictionary(const SellMatrix<T>& sell, Range slots,
+                                                        std::uint16_t* codes) {
   constexpr std::uint16_t kFree = UINT16_MAX;
   const auto limit = static_cast<std::size_t>(std::min<std::int64_t>(slots.size() / 2 + 1, kFree));
   std::vector<std::uint16_t> table(std::bit_ceil(2 * limit), kFree);
@@ -31,7 +32,7 @@ std::optional<std::vector<SlotBits<T>>> find_dictionary(const T* values, Range s
   std::vector<SlotBits<T>> dictionary;
   for (std::int64_t slot = slots.begin; slot < slots.end; ++slot) {
     SlotBits<T> bits;
-    std::memcpy(bits.data(), values + slot * Slice::kLanes, sizeof(bits));
+    std::memcpy(bits.data(), sell.values.value().data() + sell.streams.place_of(slot), sizeof(bits));
     std::size_t place = hash_of<T>(bits) >> shift;
     while (table[place] != kFree && dictionary[table[place]] != bits)
       place = (place + 1) & (table.size() - 1);
@@ -60,8 +61,7 @@ void encode_values(const Executor& executor, const Context& context, SellMatrix<
   parallel_tasks(threads, parts, [&](std::int64_t part, int) {
     if (gave_up) return;
     const Range own = part_of(count, parts, part);
-    auto found = find_dictionary(sell.values.value().data(), {windows[own.begin].slot, windows[own.end].slot},
-                                 codes.data());
+    auto found = find_dictionary(sell, {windows[own.begin].slot, windows[own.end].slot}, codes.data());
     if (found) {
       dictionaries[part] = std::move(*found);
     } else {

@@ -9,7 +9,11 @@ namespace gossamer::cpu {
 /// A window of SELL-C-sigma is long enough to find rows of like length, and short enough to keep x and y in
 /// cache.
 inline constexpr std::int64_t kMaxWindowRows = 1024;
-inline constexpr std::int64_t kEnoughWindowEntries = 16384;
+inline constexpr std::int64_t kEnoughWindowEntries = 65536;
+/// A smaller matrix gets smaller windows, so that threads can share them.
+inline constexpr std::int64_t kEnoughWindows = 64;
+inline constexpr std::int64_t kMinWindowEntries = 16384;
+inline constexpr int kMaxSupernodeRows = 8;
 /// With more padding than this, a slice's first row is quicker by itself.
 inline constexpr std::int64_t kMaxEmptyLanes = 32;
 /// Where the values stay in place, only short rows gain from a slice, so this share of the rows must be
@@ -19,14 +23,19 @@ inline constexpr double kMinShortRowShare = 0.4;
 inline constexpr std::int64_t kMinClusteredBytesOfX = 1 << 20;
 /// So few columns have 16-bit indices anyway.
 inline constexpr std::int64_t kMaxNarrowColumns = 1 << 16;
-inline constexpr std::int64_t kMaxEntriesPerPartition = 400'000;
+inline constexpr std::int64_t kMaxEntriesPerPartition = 240'000;
 /// Rows in their stored order get local columns if the next few share less of their columns than this, but a
-/// partition uses each of its columns this often.
+/// partition uses each of its columns this often. The columns of a full partition then fit 16 bits.
 inline constexpr double kMinNearbyReuse = 0.6;
-inline constexpr double kMinUsesWithinPartition = 5;
-/// Such scattered rows of this mean length gain nothing from a copy, unless they have at most so many values.
+inline constexpr double kMinUsesWithinPartition = 3.75;
+/// Such scattered rows of this mean length gain little from a copy, unless they have at most so many values
+/// or the plan expects so many products.
 inline constexpr std::int64_t kShortestScatteredMeanRow = 16;
 inline constexpr std::int64_t kMaxFewValues = 4;
+inline constexpr std::int64_t kProductsToRepayLocalColumns = 100;
+/// Shared columns leave most of the 16-bit indices to a partition's own.
+inline constexpr std::int64_t kMaxSharedColumns = 24576;
+inline constexpr std::int64_t kSharedColumnSamples = 1 << 20;
 inline constexpr std::int32_t kMinPopularUses = 4;
 /// In multiply-adds.
 inline constexpr std::int64_t kWorkPerPermutedElement = 4;
