@@ -192,10 +192,15 @@ struct SliceReader {
     const auto is_empty = [](T value) { return value == 0 && std::signbit(value); };
     const bool has_rest = slice.slots > 0 && is_empty(values.ahead(slice.slots - 1)[Slice::kLanes - 1]);
     Sums sums;
-    for (int slot = has_rest ? 1 : 0; slot < slice.slots; ++slot) {
-      add_next<true>(sums, 0);
-      values.end_group(1);
+    constexpr int kUnroll = 4;
+    int left = slice.slots - (has_rest ? 1 : 0);
+    for (; left >= kUnroll; left -= kUnroll) {
+#pragma GCC unroll 4
+      for (int k = 0; k < kUnroll; ++k) add_next<true>(sums, k);
+      values.end_group(kUnroll);
     }
+    for (int k = 0; k < left; ++k) add_next<true>(sums, k);
+    values.end_group(left);
     T partial[Slice::kLanes];
     sums.store(partial);
     add_partial_sums<T>(partial, [](T& to, T from) { to += from; });
