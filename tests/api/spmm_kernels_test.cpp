@@ -92,7 +92,9 @@ Specimen communities(std::int64_t size, std::int64_t longest) {
 using QuickOrder = GroupKernel;
 
 TEST_P(QuickOrder, GivesRightProductsWhetherItFindsOneOrNot) {
-  for (const Specimen& a : {communities(20, 3'000), communities(150, 30), communities(6'000, 3'000)})
+  // The longest rows make so many reads of B that its rows are padded, if there is an order.
+  for (const Specimen& a : {communities(20, 3'000), communities(150, 30), communities(6'000, 3'000),
+                            communities(20, 60'000), communities(6'000, 60'000)})
     for_each_product(a, Values::whole, [](const DenseProduct& product) { expect_right(product); });
 }
 

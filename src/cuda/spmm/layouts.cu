@@ -59,10 +59,12 @@ bool is_addressable(const DenseView<const T>& b) {
   return b.row_stride <= UINT32_MAX / std::int64_t{sizeof(T)};
 }
 
-/// B as thread groups are to read it, which may be a copy in `packed`.
+/// B as thread groups are to read it, which may be a copy in `packed`. The device skips the copy if `skip`
+/// points to other than 0.
 template <class T>
 DenseRows<T> rows_for_groups(const Executor& executor, const DenseView<const T>& b, std::int64_t nnz,
-                             bool needs_vectors, std::optional<PackedRows<T>>& packed) {
+                             bool needs_vectors, std::optional<PackedRows<T>>& packed,
+                             const int* skip = nullptr) {
   const std::int64_t reads = nnz / b.rows;
   const bool straddles_lines =
       (reinterpret_cast<std::uintptr_t>(b.data) | b.row_stride * sizeof(T)) % kLineBytes != 0;
@@ -72,8 +74,8 @@ DenseRows<T> rows_for_groups(const Executor& executor, const DenseView<const T>&
                          (!vectors && (needs_vectors || is_half || reads >= kReadsWorthVectors)) ||
                          (straddles_lines && !is_half && reads >= kReadsWorthAligning);
   if (!is_copied) return {b, vectors};
-  copy_dense(executor, b,
-             packed.emplace(executor, b, (is_half ? kLineBytes / 2 : kLineBytes) / sizeof(T)).view);
+  copy_dense_unless(executor, skip, b,
+                    packed.emplace(executor, b, (is_half ? kLineBytes / 2 : kLineBytes) / sizeof(T)).view);
   return {packed->view, true};
 }
 
@@ -115,17 +117,25 @@ void multiply_in_quick_order(const Executor& executor, std::string_view kernel, 
                              const Analysis* analysis, const DenseView<const T>& b, const DenseView<T>& c,
                              const Scaling<T>& scaling) {
   std::optional<PackedRows<T>> packed;
-  const DenseRows<T> rows = rows_for_groups(executor, b, a.stored.nnz, needs_vectors(kernel), packed);
+  const auto rows_unless = [&](const int* skip) {
+    return rows_for_groups(executor, b, a.stored.nnz, needs_vectors(kernel), packed, skip);
+  };
   const bool has_alternative = kernel != "row_groups";
   const KeptSchedule<I>* const kept = schedule_in<I>(analysis);
   if (!has_alternative && kept != nullptr)
-    return multiply_in_groups(executor, a, analysis, {}, rows, c, scaling, {});
+    return multiply_in_groups(executor, a, analysis, {}, rows_unless(nullptr), c, scaling, {});
   const bool has_order = kept != nullptr && kept->is_clustered();
   const QuickOrder<T, I> quick(executor, detail::pattern_of(a.stored), scaling, !has_order);
   FoundOrder<I> order = quick.view();
   order.has_alternative = has_alternative;
-  if (!has_alternative) return multiply_in_groups(executor, a, nullptr, order, rows, c, scaling, {});
-  multiply_with(executor, kernel, a, rows, {}, c, quick.if_not_found());
+  if (!has_alternative)
+    return multiply_in_groups(executor, a, nullptr, order, rows_unless(nullptr), c, scaling, {});
+  // A copy that only pads the rows does not repay itself in the other kernel.
+  const DenseRows<T> in_place{b, has_vector_rows(b, b.cols)};
+  const bool reads_in_place =
+      b.column_stride == 1 && is_addressable(b) && (in_place.vectors || !needs_vectors(kernel));
+  const DenseRows<T> rows = rows_unless(reads_in_place ? quick.is_absent() : nullptr);
+  multiply_with(executor, kernel, a, reads_in_place ? in_place : rows, {}, c, quick.if_not_found());
   multiply_in_groups(executor, a, has_order ? analysis : nullptr, has_order ? FoundOrder<I>{} : order, rows,
                      c, quick.if_found(), quick.unscaled_if_found());
 }

@@ -25,6 +25,7 @@ struct Totals {
   int chance_triangles;
   Extent placed;
   int is_found;
+  int is_absent;
 };
 
 /// Clusters and regions are named after a node.
@@ -183,6 +184,7 @@ __global__ void __launch_bounds__(kQuickOrderThreads, kQuickOrderBlocksPerSm)
   const bool is_found = is_scattered(graph) && has_communities(graph);
   if (thread_in_grid() == 0) {
     graph.totals->is_found = is_found ? 1 : 0;
+    graph.totals->is_absent = is_found ? 0 : 1;
     const auto write = [&](int k, bool runs, const Epilogue<V>& epilogue) {
       scalars[2 * k] = runs ? epilogue.alpha : V{};
       scalars[2 * k + 1] = runs ? epilogue.beta : V{1};
@@ -218,6 +220,7 @@ QuickOrder<T, I>::QuickOrder(const Executor& executor, const Pattern<I>& a, cons
     graph.region_of = graph.cluster_of + a.rows;
     graph.parents = graph.region_of + a.rows;
   }
+  is_absent_ = &graph.totals->is_absent;
   view_ = {&graph.totals->is_found, graph.order, graph.offsets};
   launch(executor, order_rows<OnDevice<T>, I>,
          {.blocks = kQuickOrderBlocksPerSm * max_cooperating_blocks(executor),

@@ -29,6 +29,9 @@ class QuickOrder {
 
   const FoundOrder<I>& view() const { return view_; }
 
+  /// On the device, other than 0 if there is no order.
+  const int* is_absent() const { return is_absent_; }
+
   /// Each is the product's scaling in one case, and otherwise changes nothing, so that its kernels end at
   /// once.
   Scaling<T> if_not_found() const { return scaling_at(0); }
@@ -44,6 +47,7 @@ class QuickOrder {
   Scratch<std::byte> storage_;
   T* scalars_;
   FoundOrder<I> view_;
+  const int* is_absent_;
 };
 
 }  // namespace gossamer::cuda

@@ -28,6 +28,8 @@ bool repays_schedule(const Executor& executor, const CsrView<T, I>& a, std::int6
   const std::int64_t mean_length = a.nnz / a.rows;
   if (mean_length < kShortestUnplannedGroupMeanRow || a.nnz / kShortestUnplannedGroupMeanColumn < a.cols)
     return false;
+  // A square matrix is often a mesh, and comparing its rows' 64-bit indices takes more than one panel saves.
+  if (sizeof(I) > sizeof(std::int32_t) && a.rows == a.cols && width * sizeof(T) <= kLineBytes) return false;
   return is_row_major || !outgrows_cache<T>(executor, std::max(a.rows, a.cols), width) ||
          (mean_length >= kShortestTransposingGroupMeanRow && panel_stays_cached(executor, a.cols));
 }
@@ -59,6 +61,8 @@ bool should_use_half_groups(const CsrView<T, I>& a, std::int64_t width) {
 template <class T, class I>
 bool should_try_even_rows(const CsrView<T, I>& a, std::int64_t width, bool may_read_in_place) {
   const std::int64_t mean_length = a.nnz / a.rows;
+  // With 64-bit indices, half groups lose more on graphs than they gain on meshes.
+  if (sizeof(I) > sizeof(std::int32_t) && panel_for(width * sizeof(T)) == GroupPanel::half) return false;
   return kWarpSize / kGroupLanes * sizeof(T) >= kSectorBytes && bytes_read(a, width) >= kMinEvenBytes &&
          mean_length >= (may_read_in_place ? kLongestRowsInPlace : kShortestEvenMeanRow) &&
          mean_length < kLongestEvenMeanRow;

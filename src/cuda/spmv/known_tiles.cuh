@@ -10,7 +10,10 @@ template <class T, class I>
 WarpTiling<I> spmv_tiling(const Executor& executor, const CsrView<T, I>& a) {
   using namespace spmv_tuning;
   constexpr std::int64_t kRows = kTileBytesOfXPerSm / (kResidentWarps<T> * sizeof(T));
-  const auto longest = std::clamp<std::int64_t>(kRows * (kRowWeight + a.nnz / a.rows), kLongestStride,
+  const std::int64_t mean_length = a.nnz / a.rows;
+  const std::int64_t weight =
+      mean_length <= kLongestPlanarMeanRow ? kLongestComplexStride : kRows * (kRowWeight + mean_length);
+  const auto longest = std::clamp<std::int64_t>(weight, kLongestStride,
                                                 is_complex<T> ? kLongestComplexStride : kLongestStride);
   return {detail::pattern_of(a), executor.properties().sm_count * kResidentWarps<T>, kLongestUnsplit,
           static_cast<int>(longest)};

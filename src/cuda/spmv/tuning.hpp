@@ -30,6 +30,8 @@ inline constexpr int kLongestStride = 4096;
 /// bound. So their tiles grow as long as the rows in progress have at most this much of x.
 inline constexpr int kLongestComplexStride = 32 << 10;
 inline constexpr int kTileBytesOfXPerSm = 100 << 10;
+/// Rows this short are those of roads, circuits and plane grids, whose narrow bands need no such limit.
+inline constexpr int kLongestPlanarMeanRow = 4;
 
 // merge_path
 
