@@ -78,7 +78,9 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
         const bool may_stay =
             width == 1 && executor.settings().kernel != "sell" && waits_for_x(a, outgrows_cache);
         if (may_stay && input.options.products < kProductsToRepayLocalColumns) return nullptr;
-        if (uses_within_partition(executor, pattern_of(a)) >= kMinUsesWithinPartition)
+        const bool is_distant = a.cols >= kMinDistantBytesOfX / std::int64_t{sizeof(T)};
+        if (uses_within_partition(executor, pattern_of(a)) >=
+            (is_distant ? kMinUsesOfDistantX : kMinUsesWithinPartition))
           return build_local_sell<T, I>(executor, input.context, a, nullptr);
         if (may_stay) return nullptr;
       }

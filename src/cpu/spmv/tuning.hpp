@@ -28,6 +28,9 @@ inline constexpr std::int64_t kMaxEntriesPerPartition = 240'000;
 /// partition uses each of its columns this often. The columns of a full partition then fit 16 bits.
 inline constexpr double kMinNearbyReuse = 0.6;
 inline constexpr double kMinUsesWithinPartition = 3.75;
+/// An x this large misses the caches and the TLB so often that fewer uses repay gathering it.
+inline constexpr std::int64_t kMinDistantBytesOfX = 12 << 20;
+inline constexpr double kMinUsesOfDistantX = 2;
 /// Such scattered rows of this mean length gain little from a copy, unless they have at most so many values
 /// or the plan expects so many products.
 inline constexpr std::int64_t kShortestScatteredMeanRow = 16;
