@@ -76,8 +76,8 @@ class SlotStreams {
   /// How far ahead each stream is fetched, in bytes.
   static constexpr std::int64_t kLead = 512;
 
-  explicit SlotStreams(std::int64_t slots)
-      : stride_(ceil_div(ceil_div(slots, kStreams), kPageSlots) * kPageSlots + kStaggerSlots) {
+  explicit SlotStreams(std::int64_t slots) : stride_(ceil_div(slots, kStreams)) {
+    if (stride_ > kPageSlots) stride_ = ceil_div(stride_, kPageSlots) * kPageSlots + kStaggerSlots;
     for (int slot = 0; slot < std::ssize(steps_); ++slot) steps_[slot] = place_of(slot + 1) - place_of(slot);
   }
 
@@ -93,7 +93,7 @@ class SlotStreams {
 
  private:
   static constexpr int kStreams = Slice::kLanes;
-  /// The streams start at different places in a page, so that they use different sets of L1.
+  /// Long streams start at different places in a page, so that they use different sets of L1.
   static constexpr int kPageSlots = 128;
   static constexpr int kStaggerSlots = 14;
 
