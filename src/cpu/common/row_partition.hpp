@@ -1,6 +1,7 @@
 // The rows of a compressed matrix: their entries, their share of the work, and the columns they reach.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -29,6 +30,17 @@ Range entries_of(const Matrix& a, std::int64_t row) {
 template <class Matrix>
 Range entries_of(const Matrix& a, Range rows) {
   return {a.row_offsets[rows.begin] - a.base, a.row_offsets[rows.end] - a.base};
+}
+
+/// Whether two runs of entries have the same columns, in the same order.
+template <class Matrix>
+[[gnu::always_inline]] inline bool have_equal_columns(const Matrix& a, Range first, Range second) {
+  const auto* const columns = a.column_indices;
+  // Most runs differ at once, which spares a call of memcmp.
+  return first.size() == second.size() &&
+         (first.size() == 0 ||
+          (columns[first.begin] == columns[second.begin] &&
+           std::equal(columns + first.begin, columns + first.end, columns + second.begin)));
 }
 
 /// One of `parts` runs of rows with nearly equal counts of rows plus entries.

@@ -10,7 +10,6 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/common/prefetch.hpp"
 #include "cpu/common/row_product.hpp"
 #include "gossamer/array.hpp"
 #include "kernels/analysis.hpp"

@@ -90,12 +90,6 @@ class RowBlock {
     }
   }
 
-  HWY_INLINE bool have_equal_columns(Range first, Range second) const {
-    const I* const columns = b_.column_indices;
-    return first.size() == second.size() &&
-           std::equal(columns + first.begin, columns + first.end, columns + second.begin);
-  }
-
   /// Returns false if the sums take too many vectors.
   HWY_NOINLINE bool add_terms() {
     scratch_.places.resize(b_.cols);
@@ -106,7 +100,7 @@ class RowBlock {
       if (!reserve(std::min(used_ + entries.size(), b_.cols))) return false;
       int equal = 1;
       while (equal < kMaxEqualInputs && input + equal < inputs_ &&
-             have_equal_columns(entries, entries_of(b_, inner[input + equal])))
+             have_equal_columns(b_, entries, entries_of(b_, inner[input + equal])))
         ++equal;
       equal == 1 ? add_inputs<1>(input) : equal == 2 ? add_inputs<2>(input) : add_inputs<3>(input);
       input += equal;

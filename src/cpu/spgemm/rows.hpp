@@ -47,10 +47,7 @@ template <class Left, class Right>
 template <class I>
 [[gnu::always_inline]] inline bool repeats_row_above(const Pattern<I>& a, std::int64_t row) {
   const Range entries = entries_of(a, row);
-  const I* const columns = a.column_indices + entries.begin;
-  const std::int64_t length = entries.size();
-  return length >= kMinRepeatedRow && entries_of(a, row - 1).size() == length &&
-         columns[0] == columns[-length] && std::equal(columns, columns + length, columns - length);
+  return entries.size() >= kMinRepeatedRow && have_equal_columns(a, entries, entries_of(a, row - 1));
 }
 
 struct ColumnMarkers {

@@ -1,5 +1,6 @@
 // A matrix in SELL-C-sigma times a few vectors. Each row is summed in the order of the CSR kernel.
 #include "cpu/common/sell.hpp"
+#include "cpu/common/prefetch.hpp"
 #include "cpu/spmv/tuning.hpp"
 
 #undef HWY_TARGET_INCLUDE

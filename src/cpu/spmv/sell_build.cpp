@@ -169,13 +169,11 @@ std::vector<std::uint16_t> sort_by_length(const Pattern<I>& a, Range rows, bool 
 /// How many rows from this one on have the same columns, as the unknowns of a mesh's node do.
 template <class I>
 int supernode_size(const Pattern<I>& a, std::int64_t row, std::int64_t end) {
-  const auto columns_of = [&](std::int64_t k) {
-    return std::span(a.column_indices + entries_of(a, k).begin, entries_of(a, k).size());
-  };
-  const std::span first = columns_of(row);
+  const Range first = entries_of(a, row);
   if (first.size() < kLanes || first.size() > Slice::kMaxGatheredSlots) return 1;
   int size = 1;
-  while (size < kMaxSupernodeRows && row + size < end && std::ranges::equal(first, columns_of(row + size)))
+  while (size < kMaxSupernodeRows && row + size < end &&
+         have_equal_columns(a, first, entries_of(a, row + size)))
     ++size;
   return size;
 }

@@ -1,5 +1,6 @@
 // SELL-C-sigma without values: they are read from the CSR array, and each row is summed in the order of the
 // CSR kernel, so the two give the same bits.
+#include "cpu/common/prefetch.hpp"
 #include "cpu/common/sell.hpp"
 
 #undef HWY_TARGET_INCLUDE
