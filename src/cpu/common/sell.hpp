@@ -97,7 +97,7 @@ class SlotStreams {
   static constexpr int kStaggerSlots = 14;
 
   std::int64_t stride_;
-  std::array<std::int64_t, 2 * kStreams> steps_{};
+  std::array<std::int64_t, std::size_t{2} * kStreams> steps_{};
 };
 
 /// A SELL-C-sigma copy with values also serves column-major operands up to this width, a column at a time.
