@@ -42,6 +42,23 @@ Specimen partly_wide() {
   return {"partly wide", pattern};
 }
 
+/// Sorted rows that are too wide for 16 bits. The gaps between their columns lie on both sides of that limit.
+Specimen wide_and_sorted() {
+  Random random(9);
+  HostCsr pattern{.cols = 400'000};
+  for (std::int64_t row = 0; row < 2'500; ++row) {
+    const std::int64_t length = row % 40 == 0 ? random.between(60, 200) : row / 100;
+    std::int64_t column = 0;
+    for (std::int64_t k = 0; k < length; ++k) {
+      const bool leaps = k == 3 || k == 8 || k == 16;
+      column += leaps ? random.pick({65'534, 65'535, 65'536, 80'000}) : random.between(1, row % 3 * 300 + 1);
+      pattern.columns.push_back(column);
+    }
+    pattern.end_row();
+  }
+  return {"wide and sorted", pattern};
+}
+
 /// Runs of up to seven rows with the same columns, but for a few rows that differ in one in the middle.
 Specimen nodes_with_several_unknowns() {
   Random random(5);
@@ -80,6 +97,7 @@ std::vector<Specimen> patterns() {
   std::vector<Specimen> all = specimens(Size::small);
   all.insert(all.end(), {bands(),
                          partly_wide(),
+                         wide_and_sorted(),
                          nodes_with_several_unknowns(),
                          mesh_with_runs(1),
                          mesh_with_runs(3),

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "cpu/common/packing.hpp"
 #include "cpu/common/row_product.hpp"
 #include "gossamer/array.hpp"
 #include "kernels/analysis.hpp"
@@ -26,6 +27,7 @@ struct Slice {
   enum class Columns : std::uint8_t {
     consecutive,  ///< a slot has one 32-bit index, for its first lane
     near,         ///< each lane has a 16-bit index
+    sliding,      ///< as near, and a ninth number first moves the origin on by that much
     far,          ///< each lane has a 32-bit index
     gathered,     ///< as far, with an index for each `run` consecutive columns, and x goes through a buffer
     repeated      ///< no index, since that buffer still holds what the slice needs
@@ -34,6 +36,7 @@ struct Slice {
   /// In units of 16 bits.
   static constexpr int indices_per_slot(Columns columns) {
     if (columns == Columns::repeated) return 0;
+    if (columns == Columns::sliding) return kLanes + 1;
     return columns == Columns::consecutive ? 2 : columns == Columns::near ? kLanes : 2 * kLanes;
   }
 
@@ -43,6 +46,7 @@ struct Slice {
 
   std::int32_t origin;  ///< the column that indices count from
   std::uint16_t slots;
+  std::uint16_t value_base;  ///< if the values have a Packing
   Columns columns;
   std::uint8_t run;
   std::uint8_t row_count;                  ///< a row on its own takes all the lanes
@@ -62,10 +66,16 @@ struct SliceWindow {
 /// The column of a lane in one slot, counted from its slice's origin.
 template <Slice::Columns Kind>
 [[gnu::always_inline]] inline std::uint32_t column_at(const std::uint16_t* indices, int lane) {
-  if constexpr (Kind == Slice::Columns::near) return indices[lane];
+  if constexpr (Kind == Slice::Columns::near || Kind == Slice::Columns::sliding) return indices[lane];
   std::uint32_t index = 0;
   std::memcpy(&index, indices + (Kind == Slice::Columns::far ? std::ptrdiff_t{2} * lane : 0), sizeof(index));
   return Kind == Slice::Columns::far ? index : index + lane;
+}
+
+/// How far a slot moves its slice's origin, for itself and the later ones.
+template <Slice::Columns Kind>
+[[gnu::always_inline]] inline std::uint32_t slide_of(const std::uint16_t* indices) {
+  return Kind == Slice::Columns::sliding ? indices[Slice::kLanes] : 0;
 }
 
 /// Where the values of each slot lie. Slots are dealt to eight runs of memory in turn, since a core gets far
@@ -126,6 +136,15 @@ struct LocalColumns {
   std::int64_t widest;  ///< the most columns that a partition has, with the shared ones
 };
 
+struct PackedSlots {
+  PackedSlots(const Context& context, const SlotStreams& streams, std::size_t windows)
+      : slots(context, Packing::kBytes * streams.size() + Packing::kSpareBytes), top_bytes(windows) {}
+
+  Array<std::uint8_t> slots;
+  /// For each window, the eighth byte of each lane in the slices whose value_base is 0.
+  std::vector<std::vector<std::uint8_t>> top_bytes;
+};
+
 /// The place of a row that a copy leaves out.
 inline constexpr std::int32_t kNoPlace = -1;
 
@@ -134,11 +153,14 @@ template <class T>
 struct SellMatrix final : detail::Analysis {
   explicit SellMatrix(SellPattern layout) : pattern(std::move(layout)) {}
 
-  bool holds_values() const override { return values.has_value(); }
+  bool holds_values() const override { return values || packed || floats; }
 
   SellPattern pattern;
   std::optional<Array<T>> values;
   SlotStreams streams{pattern.windows.back().slot};
+  /// Either of these takes the place of `values` where doubles fit fewer bytes.
+  std::optional<PackedSlots> packed;
+  std::optional<Array<float>> floats;
   /// With these, `values` holds dictionaries of the distinct slots, and this is each slot's place in its own.
   std::optional<Array<std::uint16_t>> codes;
   std::optional<LocalColumns> local_columns;

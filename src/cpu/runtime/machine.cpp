@@ -53,6 +53,10 @@ std::string processor_name() {
   return name.empty() ? "CPU" : name;
 }
 
+std::int64_t l2_cache_bytes() {
+  return sysconf(_SC_LEVEL2_CACHE_SIZE);
+}
+
 int processor_quota() {
   long long least = INT_MAX;
   const auto apply = [&](const std::string& quota_and_period) {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace gossamer::cpu {
 
 /// The model's name, or "CPU" where the system gives none.
 std::string processor_name();
+
+/// One core's, or at most 0 where the system does not say.
+std::int64_t l2_cache_bytes();
 
 /// The processors' worth of time that the process's control groups allow, rounded up; INT_MAX if any.
 int processor_quota();

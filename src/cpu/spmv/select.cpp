@@ -1,5 +1,6 @@
 // Analyses a matrix for products with vectors, and chooses their kernel.
 #include "base/kernel_choice.hpp"
+#include "cpu/runtime/machine.hpp"
 #include "cpu/spmv/scatter.hpp"
 #include "cpu/spmv/sell_build.hpp"
 #include "cpu/spmv/tuning.hpp"
@@ -41,12 +42,18 @@ bool has_few_values(const CsrView<T, I>& a) {
   return std::ssize(seen) <= kMaxFewValues;
 }
 
-/// Long rows with scattered columns wait for x, so a copy with 32-bit indices gains nothing, and one with
-/// local columns repays itself slowly. The exception is floats that find x in L2.
+/// Long rows with scattered columns wait for x, so a copy with local columns repays itself slowly. The
+/// exception is floats that find x in L2.
 template <class T, class I>
 bool waits_for_x(const CsrView<T, I>& a, bool outgrows_cache) {
   return a.nnz >= kShortestScatteredMeanRow * a.rows && (outgrows_cache || sizeof(T) > sizeof(float)) &&
          !has_few_values(a);
+}
+
+/// Whether x stays in L2 while the matrix passes through. Local columns then add little to a plain copy, and
+/// more than double its cost.
+bool stays_cached(std::int64_t bytes_of_x) {
+  return bytes_of_x <= std::min(kMinClusteredBytesOfX, l2_cache_bytes() / 2);
 }
 
 template <class T>
@@ -55,6 +62,8 @@ std::string_view reason_for(const SellMatrix<T>& sell) {
   if (sell.local_columns)
     return "the plan has a copy of the matrix, whose rows gather the elements of x that they share";
   if (sell.codes) return "the plan has a copy of the matrix, with short codes for its few distinct values";
+  if (sell.floats) return "the plan has a copy of the matrix, whose values are all exact as floats";
+  if (sell.packed) return "the plan has a copy of the matrix, with most values in seven bytes";
   if (sell.values) return "the plan has a copy of the matrix that is laid out for vector instructions";
   return "the plan has grouped the short rows by length and shortened the indices";
 }
@@ -77,6 +86,8 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
       if (has_wide_rows(a) && input.column_reuse() < kMinNearbyReuse) {
         const bool may_stay =
             width == 1 && executor.settings().kernel != "sell" && waits_for_x(a, outgrows_cache);
+        if (may_stay && stays_cached(a.cols * std::int64_t{sizeof(T)}))
+          return build_sell(executor, input.context, a, true);
         if (may_stay && input.options.products < kProductsToRepayLocalColumns) return nullptr;
         const bool is_distant = a.cols >= kMinDistantBytesOfX / std::int64_t{sizeof(T)};
         if (uses_within_partition(executor, pattern_of(a)) >=

@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "cpu/spmv/sell.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/common/simd-inl.hpp"
+#include "cpu/spmv/sell_values-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gossamer::cpu::HWY_NAMESPACE {
@@ -69,46 +69,6 @@ struct LaneSums {
   hn::Vec<Tag> vectors[kVectors];
 };
 
-/// Gives the values of one slot after another, where each slot has its own.
-template <class T>
-struct StoredValues {
-  StoredValues(const SellMatrix<T>& sell, const SliceWindow& window)
-      : streams(sell.streams),
-        slot(window.slot),
-        values(sell.values.value().data() + streams.place_of(slot)) {}
-
-  HWY_INLINE const T* ahead(std::int64_t slots) const {
-    return values + (streams.place_of(slot + slots) - streams.place_of(slot));
-  }
-  /// Slots are taken in order, in groups of at most kLanes, and `k` counts within a group.
-  HWY_INLINE const T* take(int k) {
-    fetch(values, SlotStreams::kLead);
-    return std::exchange(values, values + streams.steps_from(slot)[k]);
-  }
-  HWY_INLINE void end_group(int slots) { slot += slots; }
-
-  const SlotStreams& streams;
-  std::int64_t slot;
-  const T* values;
-};
-
-/// The same from a dictionary.
-template <class T>
-struct CodedValues {
-  CodedValues(const SellMatrix<T>& sell, const SliceWindow& window)
-      : dictionary(sell.values.value().data() + window.dictionary * Slice::kLanes),
-        codes(sell.codes.value().data() + window.slot) {}
-
-  HWY_INLINE const T* ahead(std::int64_t slots) const {
-    return dictionary + std::int64_t{codes[slots]} * Slice::kLanes;
-  }
-  HWY_INLINE const T* take(int k) const { return ahead(k); }
-  HWY_INLINE void end_group(int slots) { codes += slots; }
-
-  const T* dictionary;
-  const std::uint16_t* codes;
-};
-
 /// Lays out the elements of x that a slice reads as its values are, and leaves `indices` at the next slice.
 template <class T>
 HWY_INLINE void gather_inputs(const Slice& slice, const std::uint16_t*& indices, const T* x, T* inputs) {
@@ -144,12 +104,13 @@ struct SliceReader {
   HWY_INLINE void add_next(Sums& sums, int k) {
     const Tag tag;
     const hn::RebindToUnsigned<Tag> bits;
-    const T* const slot = values.take(k);
-    if ((Kind == Columns::near || Kind == Columns::far) &&
-        (!IsFull || sizeof(*indices) * Slice::indices_per_slot(Kind) * k % kLineBytes == 0))
+    constexpr std::int64_t kIndexBytes = sizeof(*indices) * Slice::indices_per_slot(Kind);
+    const auto slot = values.take(k);
+    if (kIndexBytes >= 2 * Slice::kLanes && (!IsFull || kIndexBytes * k % kLineBytes < kIndexBytes))
       fetch(indices, kStreamLead / 2);
+    x += slide_of<Kind>(indices);
     for (int v = 0; v < kVectors; ++v) {
-      const auto factors = hn::Load(tag, slot + v * kWidth);
+      const auto factors = values.template load<IsFull>(tag, slot, v * kWidth);
       hn::Vec<Tag> inputs;
       if constexpr (Kind == Columns::consecutive) {
         inputs = hn::LoadU(tag, x + column_at<Kind>(indices, 0) + v * kWidth);
@@ -191,7 +152,8 @@ struct SliceReader {
   /// One row in all the lanes.
   HWY_INLINE T sum_row() {
     const auto is_empty = [](T value) { return value == 0 && std::signbit(value); };
-    const bool has_rest = slice.slots > 0 && is_empty(values.ahead(slice.slots - 1)[Slice::kLanes - 1]);
+    const bool has_rest =
+        slice.slots > 0 && is_empty(values.value(values.ahead(slice.slots - 1), Slice::kLanes - 1));
     Sums sums;
     constexpr int kUnroll = 4;
     int left = slice.slots - (has_rest ? 1 : 0);
@@ -207,10 +169,11 @@ struct SliceReader {
     add_partial_sums<T>(partial, [](T& to, T from) { to += from; });
     T sum = partial[0];
     if (!has_rest) return sum;
-    const T* const rest = values.take(0);
+    const auto rest = values.take(0);
     values.end_group(1);
-    for (int lane = 0; !is_empty(rest[lane]); ++lane)
-      sum = multiply_add(rest[lane], x[column_at<Kind>(indices, lane)], sum);
+    x += slide_of<Kind>(indices);
+    for (int lane = 0; !is_empty(values.value(rest, lane)); ++lane)
+      sum = multiply_add<T>(values.value(rest, lane), x[column_at<Kind>(indices, lane)], sum);
     indices += Slice::indices_per_slot(Kind);
     return sum;
   }
@@ -226,28 +189,34 @@ struct SliceReader {
   const T* x;
 };
 
+/// `x` is at the slice's origin, and `inputs` is the buffer for gathered columns.
+template <class Values, class T>
+HWY_INLINE LaneSums<T> sum_slice(const Slice& slice, Values& values, const std::uint16_t*& indices,
+                                 const T* x, T* inputs) {
+  if (slice.columns == Columns::near)
+    return SliceReader<Columns::near, T, Values>{slice, values, indices, x}.sum();
+  if (slice.columns == Columns::consecutive)
+    return SliceReader<Columns::consecutive, T, Values>{slice, values, indices, x}.sum();
+  if (slice.columns == Columns::sliding)
+    return SliceReader<Columns::sliding, T, Values>{slice, values, indices, x}.sum();
+  if (slice.columns == Columns::far)
+    return SliceReader<Columns::far, T, Values>{slice, values, indices, x}.sum();
+  if (slice.columns == Columns::gathered) gather_inputs(slice, indices, x, inputs);
+  return SliceReader<Columns::repeated, T, Values>{slice, values, indices, inputs}.sum();
+}
+
 template <class Values, class T>
 HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window, const T* x, T* y,
                                   Epilogue<T> epilogue) {
   HWY_ALIGN T inputs[Slice::kMaxGatheredSlots * Slice::kLanes];
   const SellPattern& a = sell.pattern;
-  Values values(sell, a.windows[window]);
+  Values values(sell, window);
   const std::uint16_t* indices = a.indices.data() + a.windows[window].index;
   T* const output = y + a.windows[window].row;
   const Slice* const end = a.slices.data() + a.windows[window + 1].slice;
   for (const Slice* slice = a.slices.data() + a.windows[window].slice; slice != end; ++slice) {
-    LaneSums<T> sums;
-    const T* const first = x + slice->origin;
-    if (slice->columns == Columns::near) {
-      sums = SliceReader<Columns::near, T, Values>{*slice, values, indices, first}.sum();
-    } else if (slice->columns == Columns::consecutive) {
-      sums = SliceReader<Columns::consecutive, T, Values>{*slice, values, indices, first}.sum();
-    } else if (slice->columns == Columns::far) {
-      sums = SliceReader<Columns::far, T, Values>{*slice, values, indices, first}.sum();
-    } else {
-      if (slice->columns == Columns::gathered) gather_inputs(*slice, indices, first, inputs);
-      sums = SliceReader<Columns::repeated, T, Values>{*slice, values, indices, inputs}.sum();
-    }
+    values.start(*slice);
+    LaneSums<T> sums = sum_slice(*slice, values, indices, x + slice->origin, inputs);
     T lanes[Slice::kLanes];
     if (slice->row_count < Slice::kLanes || epilogue.reads_output()) {
       sums.store(lanes);
@@ -267,7 +236,11 @@ HWY_NOINLINE void multiply_window(const SellMatrix<T>& sell, std::int64_t window
 
 template <class T>
 void multiply_windows(const SellMatrix<T>& sell, Range windows, const T* x, T* y, Epilogue<T> epilogue) {
-  const auto multiply = sell.codes ? multiply_window<CodedValues<T>, T> : multiply_window<StoredValues<T>, T>;
+  auto multiply = sell.codes ? multiply_window<CodedValues<T>, T> : multiply_window<StoredValues<T>, T>;
+  if constexpr (std::is_same_v<T, double>) {
+    if (sell.packed) multiply = multiply_window<PackedValues, T>;
+    if (sell.floats) multiply = multiply_window<FloatValues, T>;
+  }
   for (std::int64_t window = windows.begin; window < windows.end; ++window)
     multiply(sell, window, x, y, epilogue);
 }

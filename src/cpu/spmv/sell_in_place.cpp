@@ -28,6 +28,8 @@ HWY_INLINE T sum_row(std::int64_t length, const T* values, const std::uint16_t* 
     for (auto& partial : sums) partial = hn::Zero(tag);
     for (; length >= kPartialSums; length -= kPartialSums, indices += Slice::indices_per_slot(Kind)) {
       fetch(values, kStreamLead);
+      fetch(indices, kStreamLead / 2);
+      x += slide_of<Kind>(indices);
       for (int v = 0; v < kPartialSums / kWidth; ++v, values += kWidth) {
         const auto inputs =
             collect(tag, [&](int lane) HWY_ATTR { return x + column_at<Kind>(indices, v * kWidth + lane); });
@@ -37,6 +39,7 @@ HWY_INLINE T sum_row(std::int64_t length, const T* values, const std::uint16_t* 
     for (int v = 1; v < kPartialSums / kWidth; ++v) sums[0] = hn::Add(sums[0], sums[v]);
     sum = sum_of_dot_lanes(tag, sums[0]);
   }
+  if (length > 0) x += slide_of<Kind>(indices);
   for (int k = 0; k < length; ++k) sum = multiply_add(values[k], x[column_at<Kind>(indices, k)], sum);
   return sum;
 }
@@ -47,6 +50,7 @@ HWY_INLINE void sum_rows(int length, const T* const* rows, const std::uint16_t* 
                          T* sums) {
   T own[Slice::kLanes] = {};
   for (int k = 0; k < length; ++k, indices += Slice::indices_per_slot(Kind)) {
+    x += slide_of<Kind>(indices);
 #pragma GCC unroll 8
     for (int lane = 0; lane < Slice::kLanes; ++lane)
       own[lane] = multiply_add(rows[lane][k], x[column_at<Kind>(indices, lane)], own[lane]);
@@ -95,6 +99,8 @@ void multiply_windows_in_place(const RowProduct<T, I>& product, const SellPatter
       }
       if (slice->columns == Columns::near) {
         multiply_slice<Columns::near>(p, row, *slice, indices, x + slice->origin);
+      } else if (slice->columns == Columns::sliding) {
+        multiply_slice<Columns::sliding>(p, row, *slice, indices, x + slice->origin);
       } else if (slice->columns == Columns::far) {
         multiply_slice<Columns::far>(p, row, *slice, indices, x + slice->origin);
       } else {

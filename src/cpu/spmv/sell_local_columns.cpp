@@ -1,4 +1,5 @@
 // Numbers the columns of each partition afresh, so that its elements of x fit a small buffer.
+#include <atomic>
 #include <bit>
 
 #include "cpu/common/column_bitmap.hpp"
@@ -125,16 +126,17 @@ template <class I>
 double uses_within_partition(const Executor& executor, const Pattern<I>& a) {
   constexpr std::int64_t kSamples = 4;
   const std::int64_t length = ceil_div(a.nnz, partition_count(executor, a.nnz));
-  std::vector<bool> seen;
-  std::int64_t distinct = 0;
-  for (std::int64_t sample = 0; sample < kSamples; ++sample) {
-    seen.assign(a.cols, false);
+  std::atomic<std::int64_t> distinct = 0;
+  parallel_tasks(threads_for(executor, kSamples * length), kSamples, [&](std::int64_t sample, int) {
+    std::vector<bool> seen(a.cols);
+    std::int64_t count = 0;
     const I* const columns = a.column_indices + (a.nnz - length) / (kSamples - 1) * sample;
     for (std::int64_t k = 0; k < length; ++k) {
-      distinct += seen[columns[k] - a.base] ? 0 : 1;
+      count += seen[columns[k] - a.base] ? 0 : 1;
       seen[columns[k] - a.base] = true;
     }
-  }
+    distinct += count;
+  });
   return static_cast<double>(kSamples * length) / static_cast<double>(distinct);
 }
 

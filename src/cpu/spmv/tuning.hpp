@@ -47,6 +47,9 @@ inline constexpr std::array<std::uint8_t, 5> kRunLengths{6, 5, 4, 3, 2};
 /// A dictionary serves about this many slots, and is kept if each of its items serves this many on average.
 inline constexpr std::int64_t kSlotsPerDictionary = 1 << 16;
 inline constexpr std::int64_t kMinSlotsPerCode = 4;
+/// Fewer doubles stay in the caches, where widening them would cost more than their bytes do.
+inline constexpr std::int64_t kMinNarrowedEntries = 1 << 17;
+inline constexpr std::int64_t kMinPackedEntries = 1 << 22;
 
 /// The transposed product gives a band of rows this many entries, to repay the band's own vector of sums.
 inline constexpr std::int64_t kEntriesPerScatterBand = 32768;
