@@ -106,7 +106,8 @@ struct SliceReader {
     const hn::RebindToUnsigned<Tag> bits;
     constexpr std::int64_t kIndexBytes = sizeof(*indices) * Slice::indices_per_slot(Kind);
     const auto slot = values.take(k);
-    if (kIndexBytes >= 2 * Slice::kLanes && (!IsFull || kIndexBytes * k % kLineBytes < kIndexBytes))
+    if (Slice::indices_per_slot(Kind) >= Slice::kLanes &&
+        (!IsFull || kIndexBytes * k % kLineBytes < kIndexBytes))
       fetch(indices, kStreamLead / 2);
     x += slide_of<Kind>(indices);
     for (int v = 0; v < kVectors; ++v) {

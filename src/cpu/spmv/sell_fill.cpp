@@ -11,7 +11,7 @@ constexpr int kLanes = Slice::kLanes;
 /// Writes an `Index` for the first `LaneCount` lanes of a slice. Where a lane has no entry, it is 0.
 template <class Index, int LaneCount, class I>
 void fill_indices(const Pattern<I>& a, const Slice& slice, const Lanes& lanes, std::uint16_t* indices) {
-  const auto origin = static_cast<I>(slice.origin + a.base);
+  const I origin = I{slice.origin} + a.base;
   const int run = slice.run;
   lanes.for_each_slot([&](std::int64_t slot, auto used) {
     if (run > 1 && slot % run != 0) return;

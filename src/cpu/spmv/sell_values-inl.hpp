@@ -100,7 +100,7 @@ struct PackedValues : StreamedSlots<std::uint8_t, Packing::kBytes> {
   }
 
   template <bool IsFull, class Tag>
-  HWY_INLINE hn::Vec<Tag> load(Tag tag, Slot slot, int first_lane) const {
+  HWY_INLINE hn::Vec<Tag> load(Tag tag, Slot slot, std::ptrdiff_t first_lane) const {
     if constexpr (hn::MaxLanes(Tag()) == 1) {
       return hn::Set(tag, value(slot, first_lane));
     } else {
@@ -110,7 +110,8 @@ struct PackedValues : StreamedSlots<std::uint8_t, Packing::kBytes> {
       alignas(64) static constexpr auto kBytes = [] {
         std::array<std::uint8_t, 64> sources{};
         for (int k = 0; k < 64; ++k) {
-          const int source = k / 8 * Packing::kBytes + k % 8 - 4 * static_cast<int>(kWords[k / 16 * 4]);
+          const int source =
+              k / 8 * Packing::kBytes + k % 8 - 4 * static_cast<int>(kWords[k / 16 * std::ptrdiff_t{4}]);
           sources[k] = k % 8 < Packing::kBytes ? source : 0x80;
         }
         return sources;
@@ -133,7 +134,7 @@ struct PackedValues : StreamedSlots<std::uint8_t, Packing::kBytes> {
       return hn::IfThenElse(hn::RebindMask(tag, hn::Eq(distances, hn::Zero(bits))), hn::SignBit(tag), values);
     }
   }
-  HWY_INLINE double value(Slot slot, int lane) const {
+  HWY_INLINE double value(Slot slot, std::ptrdiff_t lane) const {
     return packing.read(slot.bytes, slot.top_bytes, lane);
   }
 
