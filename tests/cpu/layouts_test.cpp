@@ -102,7 +102,8 @@ TEST_F(Layouts, FewValuesAreCoded) {
   // The last has enough slots for two dictionaries.
   for (HostCsr a :
        {with_row_lengths(lengths, 90'000, Order::scrambled, random_), stencil(30, 30, 30, true)}) {
-    for (const Numbers& choices : {Numbers{0.3}, Numbers{0.0, -0.0, 1.1}, Numbers{-1, kInfinity, 6.1}}) {
+    for (const Numbers& choices :
+         {Numbers{0.3}, Numbers{1, -0.0, 2.5}, Numbers{0.0, -0.0, 1.1}, Numbers{-1, kInfinity, 6.1}}) {
       a.values.assign(a.columns.size(), choices[0]);
       for (std::size_t k = 0; k < a.values.size(); k += 97) a.values[k] = choices[k % choices.size()];
       EXPECT_THAT(expect_plain_bits<double>(a, 1), HasSubstr("codes"));

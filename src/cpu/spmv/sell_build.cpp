@@ -19,6 +19,20 @@ std::vector<SliceWindow> find_windows(const Pattern<I>& a) {
   return windows;
 }
 
+/// In the shortest form that loses nothing.
+template <class T>
+void allocate_values(const Executor& executor, const Context& context, std::span<const T> values,
+                     SellMatrix<T>& sell) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (should_use_floats(executor, values)) {
+      sell.floats.emplace(context, sell.streams.size());
+    } else if (should_use_packing(values)) {
+      sell.packed.emplace(context, sell.streams, sell.pattern.windows.size());
+    }
+  }
+  if (!sell.holds_values()) sell.values.emplace(context, sell.streams.size());
+}
+
 template <class T, class I>
 std::shared_ptr<SellMatrix<T>> build_windows(const Executor& executor, const Context& context,
                                              const SellSource<T, I>& source, std::vector<SliceWindow> windows,
@@ -39,18 +53,10 @@ std::shared_ptr<SellMatrix<T>> build_windows(const Executor& executor, const Con
   const SliceWindow ends = windows.back();
   auto sell = std::make_shared<SellMatrix<T>>(SellPattern{
       std::move(windows), {context, ends.slice}, {context, ends.index}, std::move(long_rows), a.base});
-  const std::span<const T> values(source.values, source.values + a.nnz);
-  if constexpr (std::is_same_v<T, double>) {
-    if (with_values && should_use_packing(values)) sell->packed.emplace(context, sell->streams, plans.size());
-  }
-  if (with_values && !sell->packed) sell->values.emplace(context, sell->streams.size());
+  if (with_values) allocate_values<T>(executor, context, {source.values, source.values + a.nnz}, *sell);
   parallel_tasks(threads, std::ssize(plans),
                  [&](std::int64_t k, int) { fill_window(source, k, plans[k].slices, *sell); });
-  if (!sell->values) return sell;
-  encode_values(executor, context, *sell);
-  if constexpr (std::is_same_v<T, double>) {
-    if (!sell->codes && has_float_values(values)) narrow_to_floats(executor, context, *sell);
-  }
+  if (with_values && !sell->packed) encode_values(executor, context, *sell);
   return sell;
 }
 

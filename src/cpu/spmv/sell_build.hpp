@@ -67,12 +67,8 @@ double uses_within_partition(const Executor& executor, const Pattern<I>& a);
 template <class T>
 void encode_values(const Executor& executor, const Context& context, SellMatrix<T>& sell);
 
-/// Whether a sample suggests that there are many values and each is exactly a float, as counts and ratings
-/// are.
-bool has_float_values(std::span<const double> values);
-
-/// Keeps the values as floats if that changes none.
-void narrow_to_floats(const Executor& executor, const Context& context, SellMatrix<double>& sell);
+/// Whether there are many values and each is exactly a float, as counts and ratings are.
+bool should_use_floats(const Executor& executor, std::span<const double> values);
 
 /// Whether a sample suggests that a Packing is the shortest form of most values.
 bool should_use_packing(std::span<const double> values);

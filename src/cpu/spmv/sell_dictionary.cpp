@@ -23,8 +23,8 @@ std::uint64_t hash_of(const SlotBits<T>& bits) {
 
 /// Writes the codes of these slots, and returns the distinct ones. It gives up if they are too many.
 template <class T>
-std::optional<std::vector<SlotBits<T>>> find_dictionary(const SellMatrix<T>& sell, Range slots,
-                                                        std::uint16_t* codes) {
+std::optional<std::vector<SlotBits<T>>> find_dictionary(const T* values, const SlotStreams& streams,
+                                                        Range slots, std::uint16_t* codes) {
   constexpr std::uint16_t kFree = UINT16_MAX;
   const auto limit = static_cast<std::size_t>(std::min<std::int64_t>(slots.size() / 2 + 1, kFree));
   std::vector<std::uint16_t> table(std::bit_ceil(2 * limit), kFree);
@@ -32,7 +32,7 @@ std::optional<std::vector<SlotBits<T>>> find_dictionary(const SellMatrix<T>& sel
   std::vector<SlotBits<T>> dictionary;
   for (std::int64_t slot = slots.begin; slot < slots.end; ++slot) {
     SlotBits<T> bits;
-    std::memcpy(bits.data(), sell.values.value().data() + sell.streams.place_of(slot), sizeof(bits));
+    std::memcpy(bits.data(), values + streams.place_of(slot), sizeof(bits));
     std::size_t place = hash_of<T>(bits) >> shift;
     while (table[place] != kFree && dictionary[table[place]] != bits)
       place = (place + 1) & (table.size() - 1);
@@ -46,22 +46,22 @@ std::optional<std::vector<SlotBits<T>>> find_dictionary(const SellMatrix<T>& sel
   return dictionary;
 }
 
-}  // namespace
-
-template <class T>
-void encode_values(const Executor& executor, const Context& context, SellMatrix<T>& sell) {
+template <class T, class Stored>
+void encode_slots(const Executor& executor, const Context& context, const Stored* stored,
+                  SellMatrix<T>& sell) {
   std::vector<SliceWindow>& windows = sell.pattern.windows;
   const std::int64_t slots = windows.back().slot;
   const int threads = threads_for(executor, slots * Slice::kLanes);
   const std::int64_t count = std::ssize(windows) - 1;
   const std::int64_t parts = std::min(count, ceil_div(slots, kSlotsPerDictionary));
   Array<std::uint16_t> codes(context, slots);
-  std::vector<std::vector<SlotBits<T>>> dictionaries(parts);
+  std::vector<std::vector<SlotBits<Stored>>> dictionaries(parts);
   std::atomic<bool> gave_up = false;
   parallel_tasks(threads, parts, [&](std::int64_t part, int) {
     if (gave_up) return;
     const Range own = part_of(count, parts, part);
-    auto found = find_dictionary(sell, {windows[own.begin].slot, windows[own.end].slot}, codes.data());
+    auto found =
+        find_dictionary(stored, sell.streams, {windows[own.begin].slot, windows[own.end].slot}, codes.data());
     if (found) {
       dictionaries[part] = std::move(*found);
     } else {
@@ -77,11 +77,21 @@ void encode_values(const Executor& executor, const Context& context, SellMatrix<
   for (std::int64_t part = 0; part < parts; ++part) {
     const Range own = part_of(count, parts, part);
     for (std::int64_t window = own.begin; window < own.end; ++window) windows[window].dictionary = next;
-    for (const SlotBits<T>& bits : dictionaries[part])
-      std::memcpy(values.data() + next++ * Slice::kLanes, bits.data(), sizeof(bits));
+    for (const SlotBits<Stored>& bits : dictionaries[part])
+      std::ranges::copy(std::bit_cast<std::array<Stored, Slice::kLanes>>(bits),
+                        values.data() + next++ * Slice::kLanes);
   }
   sell.values = std::move(values);
+  sell.floats.reset();
   sell.codes = std::move(codes);
+}
+
+}  // namespace
+
+template <class T>
+void encode_values(const Executor& executor, const Context& context, SellMatrix<T>& sell) {
+  if (sell.floats) return encode_slots(executor, context, sell.floats->data(), sell);
+  encode_slots(executor, context, sell.values.value().data(), sell);
 }
 
 template void encode_values(const Executor&, const Context&, SellMatrix<float>&);

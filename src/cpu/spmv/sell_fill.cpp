@@ -59,6 +59,16 @@ void for_each_value(const RowsOfSlice<T>& rows, const Lanes& lanes, const Write&
   });
 }
 
+template <class T, class Stored>
+void store_values(const RowsOfSlice<T>& rows, const Lanes& lanes, std::int64_t first_slot,
+                  const SlotStreams& streams, Stored* slots) {
+  for_each_value(rows, lanes, [&](std::int64_t slot, const std::array<T, kLanes>& values) {
+    Stored* const to = slots + streams.place_of(first_slot + slot);
+    fetch(to, SlotStreams::kLead);
+    std::ranges::transform(values, to, [](T value) { return static_cast<Stored>(value); });
+  });
+}
+
 /// Returns the slice's value_base.
 std::uint16_t pack_values(const RowsOfSlice<double>& rows, const Lanes& lanes, std::int64_t first_slot,
                           SellMatrix<double>& sell, std::vector<std::uint8_t>& top_bytes) {
@@ -105,17 +115,13 @@ void fill_window(const SellSource<T, I>& a, std::int64_t number, const std::vect
         fetch_to_l2(row.data(), static_cast<std::int64_t>(byte));
     }
     const RowsOfSlice<T> rows = rows_of(a, window.row, *slice);
-    if constexpr (std::is_same_v<T, double>) {
-      if (sell.packed) {
-        slice->value_base = pack_values(rows, lanes, first_slot, sell, sell.packed->top_bytes[number]);
-        continue;
-      }
+    if (sell.values) {
+      store_values(rows, lanes, first_slot, sell.streams, sell.values->data());
+    } else if (sell.floats) {
+      store_values(rows, lanes, first_slot, sell.streams, sell.floats->data());
+    } else if constexpr (std::is_same_v<T, double>) {
+      slice->value_base = pack_values(rows, lanes, first_slot, sell, sell.packed.value().top_bytes[number]);
     }
-    for_each_value(rows, lanes, [&](std::int64_t slot, const std::array<T, kLanes>& values) {
-      T* const to = sell.values.value().data() + sell.streams.place_of(first_slot + slot);
-      fetch(to, SlotStreams::kLead);
-      std::ranges::copy(values, to);
-    });
   }
 }
 

@@ -36,19 +36,21 @@ std::uint16_t find_value_base(std::span<const std::span<const double>> rows) {
   return fits ? base : 0;
 }
 
-bool has_float_values(std::span<const double> values) {
-  constexpr std::int64_t kSamples = 64;
+bool should_use_floats(const Executor& executor, std::span<const double> values) {
   if (std::ssize(values) < kMinNarrowedEntries) return false;
-  for (std::int64_t sample = 0; sample < kSamples; ++sample) {
-    if (!is_float(values[part_of(std::ssize(values), kSamples, sample).begin])) return false;
-  }
-  return true;
+  std::atomic<bool> are_floats = true;
+  parallel_ranges(executor, std::ssize(values), 1, [&](Range own) {
+    if (are_floats && !std::ranges::all_of(values.subspan(own.begin, own.size()),
+                                           [](double value) { return is_float(value); }))
+      are_floats = false;
+  });
+  return are_floats;
 }
 
 bool should_use_packing(std::span<const double> values) {
   constexpr std::int64_t kSamples = 32;
   constexpr std::int64_t kRun = 128;
-  if (std::ssize(values) < kMinPackedEntries || has_float_values(values)) return false;
+  if (std::ssize(values) < kMinPackedEntries) return false;
   std::int64_t fitting = 0;
   std::vector<std::uint64_t> seen;
   for (std::int64_t sample = 0; sample < kSamples; ++sample) {
@@ -60,27 +62,6 @@ bool should_use_packing(std::span<const double> values) {
   // Values that repeat may get a dictionary instead.
   const std::int64_t repeats = std::ssize(std::ranges::unique(seen));
   return 4 * fitting >= 3 * kSamples && 2 * repeats < kSamples * kRun;
-}
-
-void narrow_to_floats(const Executor& executor, const Context& context, SellMatrix<double>& sell) {
-  const double* const values = sell.values.value().data();
-  const std::int64_t slots = sell.pattern.windows.back().slot;
-  Array<float> floats(context, sell.streams.size());
-  std::atomic<bool> gave_up = false;
-  parallel_ranges(executor, slots, Slice::kLanes, [&](Range own) {
-    for (std::int64_t slot = own.begin; slot < own.end && !gave_up; ++slot) {
-      const std::span<const double> lanes(values + sell.streams.place_of(slot), Slice::kLanes);
-      if (std::ranges::all_of(lanes, is_float)) {
-        std::ranges::transform(lanes, floats.data() + sell.streams.place_of(slot),
-                               [](double value) { return static_cast<float>(value); });
-      } else {
-        gave_up = true;
-      }
-    }
-  });
-  if (gave_up) return;
-  sell.floats = std::move(floats);
-  sell.values.reset();
 }
 
 }  // namespace gossamer::cpu
