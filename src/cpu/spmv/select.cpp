@@ -56,6 +56,22 @@ bool stays_cached(std::int64_t bytes_of_x) {
   return bytes_of_x <= std::min(kMinClusteredBytesOfX, l2_cache_bytes() / 2);
 }
 
+/// For constant values in wide rows that share few columns with their neighbours, and have no better order.
+template <class T, class I>
+std::shared_ptr<const Analysis> analyze_scattered(const Executor& executor, const PlanInput<T, I>& input,
+                                                  bool outgrows_cache) {
+  const CsrView<T, I>& a = input.a;
+  const std::int64_t bytes_of_x = a.cols * std::int64_t{sizeof(T)};
+  const bool may_stay =
+      input.options.width == 1 && executor.settings().kernel != "sell" && waits_for_x(a, outgrows_cache);
+  if (may_stay && stays_cached(bytes_of_x)) return build_sell(executor, input.context, a, true);
+  if (may_stay && input.options.products < kProductsToRepayLocalColumns) return nullptr;
+  const double min_uses = bytes_of_x >= kMinDistantBytesOfX ? kMinUsesOfDistantX : kMinUsesWithinPartition;
+  if (uses_within_partition(executor, pattern_of(a)) >= min_uses)
+    return build_local_sell<T, I>(executor, input.context, a, nullptr);
+  return may_stay ? nullptr : build_sell(executor, input.context, a, true);
+}
+
 template <class T>
 std::string_view reason_for(const SellMatrix<T>& sell) {
   if (sell.places) return "the plan has a copy of the matrix, in an order in which rows share elements of x";
@@ -83,18 +99,8 @@ std::shared_ptr<const Analysis> analyze_spmv(const Executor& executor, const Pla
       const bool outgrows_cache = a.cols > kMinClusteredBytesOfX / std::int64_t{sizeof(T)};
       if (const I* const order = outgrows_cache ? input.row_order() : nullptr)
         return build_local_sell(executor, input.context, a, order);
-      if (has_wide_rows(a) && input.column_reuse() < kMinNearbyReuse) {
-        const bool may_stay =
-            width == 1 && executor.settings().kernel != "sell" && waits_for_x(a, outgrows_cache);
-        if (may_stay && stays_cached(a.cols * std::int64_t{sizeof(T)}))
-          return build_sell(executor, input.context, a, true);
-        if (may_stay && input.options.products < kProductsToRepayLocalColumns) return nullptr;
-        const bool is_distant = a.cols >= kMinDistantBytesOfX / std::int64_t{sizeof(T)};
-        if (uses_within_partition(executor, pattern_of(a)) >=
-            (is_distant ? kMinUsesOfDistantX : kMinUsesWithinPartition))
-          return build_local_sell<T, I>(executor, input.context, a, nullptr);
-        if (may_stay) return nullptr;
-      }
+      if (has_wide_rows(a) && input.column_reuse() < kMinNearbyReuse)
+        return analyze_scattered(executor, input, outgrows_cache);
     }
     if (copies || executor.settings().kernel == "sell" || has_many_short_rows(a))
       return build_sell(executor, input.context, a, copies);

@@ -1,4 +1,6 @@
 // Copies the indices and values of a window into its slices.
+#include <utility>
+
 #include "cpu/common/prefetch.hpp"
 #include "cpu/spmv/sell_build.hpp"
 #include "cpu/spmv/sell_lanes.hpp"
@@ -90,11 +92,13 @@ std::uint16_t pack_values(const RowsOfSlice<double>& rows, const Lanes& lanes, s
 template <class T, class I>
 void fill_window(const SellSource<T, I>& a, std::int64_t number, const std::vector<Slice>& slices,
                  SellMatrix<T>& sell) {
+  if (slices.empty()) return;
   const SliceWindow& window = sell.pattern.windows[number];
   Slice* const first = sell.pattern.slices.data() + window.slice;
   Slice* const end = std::ranges::copy(slices, first).out;
   std::int64_t first_slot = window.slot;
   std::uint16_t* indices = sell.pattern.indices.data() + window.index;
+  RowsOfSlice<T> next_rows = rows_of(a, window.row, *first);
   for (Slice* slice = first; slice != end;
        indices += slice->index_count(), first_slot += slice->slots, ++slice) {
     const Lanes lanes(a.pattern, window.row, *slice);
@@ -108,13 +112,14 @@ void fill_window(const SellSource<T, I>& a, std::int64_t number, const std::vect
       fill_indices<std::uint32_t, kLanes>(a.pattern, *slice, lanes, indices);
     }
     if (!sell.holds_values()) continue;
+    const RowsOfSlice<T> rows =
+        std::exchange(next_rows, rows_of(a, window.row, *std::min(slice + 1, end - 1)));
     // Slices visit the rows out of order, which the processor cannot foresee.
-    for (const std::span<const T> row : rows_of(a, window.row, *std::min(slice + 1, end - 1))) {
+    for (const std::span<const T> row : next_rows) {
       for (std::size_t byte = 0; byte < std::min<std::size_t>(row.size_bytes(), kStreamLead / 4);
            byte += kLineBytes)
         fetch_to_l2(row.data(), static_cast<std::int64_t>(byte));
     }
-    const RowsOfSlice<T> rows = rows_of(a, window.row, *slice);
     if (sell.values) {
       store_values(rows, lanes, first_slot, sell.streams, sell.values->data());
     } else if (sell.floats) {

@@ -33,8 +33,9 @@ bool come_in_runs(const I* columns, const Lanes& lanes, int run) {
   return true;
 }
 
+/// Also sets the slice's origin and run.
 template <class I>
-void choose_indices(const Pattern<I>& a, std::int64_t first_row, bool with_values, Slice& slice) {
+Slice::Columns choose_indices(const Pattern<I>& a, std::int64_t first_row, bool with_values, Slice& slice) {
   auto lowest = static_cast<I>(a.cols - 1 + a.base);
   I highest = a.base;
   for (int lane = 0; lane < slice.row_count; ++lane) {
@@ -46,20 +47,16 @@ void choose_indices(const Pattern<I>& a, std::int64_t first_row, bool with_value
   }
   slice.origin = static_cast<std::int32_t>(lowest - a.base);
   const Lanes lanes(a, first_row, slice);
-  slice.columns = are_consecutive(a.column_indices, lanes) ? Slice::Columns::consecutive
-                  : highest - lowest <= UINT16_MAX         ? Slice::Columns::near
-                                                           : Slice::Columns::far;
-  if (slice.columns == Slice::Columns::far && slide_through(a, slice, lanes, [](auto...) {}))
-    slice.columns = Slice::Columns::sliding;
-  if (!with_values || slice.columns == Slice::Columns::consecutive || slice.row_count == 1 ||
-      slice.slots > Slice::kMaxGatheredSlots)
-    return;
-  for (const std::uint8_t run : kRunLengths) {
-    if (!come_in_runs(a.column_indices, lanes, run)) continue;
-    slice.columns = Slice::Columns::gathered;
-    slice.run = run;
-    return;
+  if (are_consecutive(a.column_indices, lanes)) return Slice::Columns::consecutive;
+  if (with_values && slice.row_count > 1 && slice.slots <= Slice::kMaxGatheredSlots) {
+    for (const std::uint8_t run : kRunLengths) {
+      if (!come_in_runs(a.column_indices, lanes, run)) continue;
+      slice.run = run;
+      return Slice::Columns::gathered;
+    }
   }
+  if (highest - lowest <= UINT16_MAX) return Slice::Columns::near;
+  return slide_through(a, slice, lanes, [](auto...) {}) ? Slice::Columns::sliding : Slice::Columns::far;
 }
 
 /// A slice of the first of `rows`. With values, those descend by length.
@@ -75,7 +72,7 @@ Slice take_slice(const Pattern<I>& a, std::int64_t first_row, std::span<const st
     for (std::size_t lane = 0; lane < kLanes; ++lane) slice.rows[lane] = rows[std::min(lane, count - 1)];
     slice.has_adjacent_rows = std::ranges::is_sorted(slice.rows) && count == kLanes &&
                               slice.rows.back() - slice.rows.front() == kLanes - 1;
-    choose_indices(a, first_row, with_values, slice);
+    slice.columns = choose_indices(a, first_row, with_values, slice);
     return slice;
   };
   const std::size_t available = std::min<std::size_t>(rows.size(), kLanes);
