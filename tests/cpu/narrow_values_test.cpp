@@ -1,12 +1,11 @@
-// A CPU's plan keeps doubles in fewer bytes only where no product can tell.
+// A plan keeps doubles in fewer bytes only where no product can tell.
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <limits>
 
-#include "gossamer/multiply.hpp"
+#include "gossamer/gossamer.hpp"
 #include "support/differences.hpp"
-#include "support/fixtures.hpp"
 #include "support/generators.hpp"
 
 namespace gossamer::test {
@@ -42,30 +41,25 @@ double significand(Random& random) {
 
 /// Returns what the plan says of itself. Some elements of x are infinite, which an empty lane must not read.
 std::string expect_plan_to_keep_bits(const HostCsr& host, Random& random) {
-  const auto a = upload<double>(context(), host);
+  const Context context = Context::cpu(3);
+  const auto a = upload<double>(context, host);
   std::vector<double> cells(host.cols);
   for (double& cell : cells) cell = random.one_in(500) ? Limits::infinity() : significand(random) - 1.5;
-  const DenseMatrix<double> x(host.cols, 1, Array(context(), cells));
+  const DenseMatrix<double> x(host.cols, 1, Array(context, cells));
   const auto product = [&](const auto& operand) {
-    DenseMatrix<double> y(context(), host.rows, 1);
-    multiply(context(), operand, x, y);
+    DenseMatrix<double> y(context, host.rows, 1);
+    multiply(context, operand, x, y);
     std::vector<double> sums = y.values().to_vector();
     std::ranges::replace_if(
         sums, [](double sum) { return std::isnan(sum); }, Limits::quiet_NaN());
     return converted<Number>(sums);
   };
-  const auto planned = plan(context(), a, {.constant_values = true, .width = 1});
+  const auto planned = plan(context, a, {.constant_values = true, .width = 1});
   EXPECT_EQ(bit_differences(product(planned), product(a)), "");
   return planned.explain();
 }
 
-class NarrowValues : public testing::Test {
-  void SetUp() override {
-    if (context().backend() != Backend::cpu) GTEST_SKIP() << "only the CPU's plans narrow doubles";
-  }
-};
-
-TEST_F(NarrowValues, AreSevenBytesWhereNeighboursHaveOneSignAndScale) {
+TEST(NarrowValues, AreSevenBytesWhereNeighboursHaveOneSignAndScale) {
   Random random(1);
   HostCsr host = rows_of_every_form(4'300'000, random);
   for (std::int64_t k = 0; k < host.nnz(); ++k) {
@@ -83,7 +77,7 @@ TEST_F(NarrowValues, AreSevenBytesWhereNeighboursHaveOneSignAndScale) {
   EXPECT_THAT(expect_plan_to_keep_bits(host, random), HasSubstr("seven bytes"));
 }
 
-TEST_F(NarrowValues, AreFloatsOnlyIfEveryOneIsExact) {
+TEST(NarrowValues, AreFloatsOnlyIfEveryOneIsExact) {
   Random random(2);
   HostCsr host = rows_of_every_form(200'000, random);
   for (std::int64_t k = 0; k < host.nnz(); ++k)
